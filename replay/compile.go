@@ -199,7 +199,7 @@ func (c *compiler) compile(steps []step, e *trace.Event) ([]step, error) {
 			c.dropped, c.dropper = c.cut(c.dropped, rel, e), backend
 		}
 		return steps, nil
-	case trace.Retry, trace.EvictWrite:
+	case trace.Retry, trace.EvictWrite, trace.Claim, trace.Adopt:
 		if c.mode == whatIf {
 			return steps, nil
 		}

@@ -134,7 +134,7 @@ func drawTrace(t *rapid.T) []byte {
 	rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	pick := func(n int) uint32 { return uint32(rng.IntN(n)) }
 	tag := func() trace.Tag { return trace.Tag{Rel: pick(3), Block: pick(14)} }
-	h := trace.Header{Buffers: 16, ClockHand: int(pick(17))}
+	h := trace.Header{Buffers: 16, ClockHand: int(pick(17)), MarksVictims: true}
 	var events []trace.Event
 	for buffer := range pick(17) {
 		if pick(4) != 0 {
@@ -158,6 +158,12 @@ func drawTrace(t *rapid.T) []byte {
 			case kind < 6:
 				e.Root, e.Tag.Block = []trace.Root{trace.RootCached, trace.RootCached, trace.RootCold}[kind-3], e.Tag.Block/12
 			}
+		}
+		if e.Strategy != trace.NoStrategy && pick(8) == 0 {
+			events = append(events, trace.Event{Op: trace.Adopt, Backend: e.Backend, Tag: tag(), Strategy: e.Strategy, Ring: e.Ring, RingSize: e.RingSize})
+		}
+		if pick(32) == 0 {
+			events = append(events, trace.Event{Op: trace.Claim, Backend: e.Backend, Tag: e.Tag})
 		}
 		events = append(events, e)
 		if e.Strategy == trace.BulkRead && pick(2) == 0 {

@@ -69,6 +69,8 @@ type pool struct {
 	untouched  policy.Buffer
 	noFreeList bool
 
+	claims []claim // only as recorded
+
 	tally
 	victimDirty bool        // of the last miss
 	victimPage  policy.Page // of the last eviction
@@ -181,6 +183,8 @@ func (p *pool) apply(s *step) error {
 			h.slot = 0
 		}
 		return nil
+	case trace.Claim:
+		return p.claim(s)
 	case trace.Retry, trace.Reject:
 		if p.mode == asRecorded {
 			return p.wasteVictim(s)
@@ -202,11 +206,15 @@ func (p *pool) apply(s *step) error {
 		f.flags |= waitsWAL
 	case trace.Pin:
 		p.pin(s, at)
+	case trace.Adopt:
+		p.adopt(s, at)
 	case trace.Invalidate:
-		if f.pins == 0 { // the server would wait; a replay in fixed order cannot
+		// The server would wait for a pin; a replay in fixed order cannot.
+		if f.pins == 0 || f.pins == 1 && p.claimed(at.buffer()) {
 			p.policy.Remove(at.buffer(), s.page)
-			p.empty(f)
-			p.free(at.buffer())
+			if p.empty(f); f.pins == 0 {
+				p.free(at.buffer())
+			}
 		}
 	}
 	return nil

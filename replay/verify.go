@@ -2,10 +2,13 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"buftwin/trace"
 )
+
+var errNoAnswers = errors.New("the trace holds no answers of a server to compare with")
 
 // VerifyResult compares a replay with what the real server answered.
 type VerifyResult struct {
@@ -72,7 +75,7 @@ func Verify(ctx context.Context, r *trace.Reader) (VerifyResult, error) {
 		return nil
 	})
 	if err == nil && result.Unanswered == result.Accesses {
-		err = fmt.Errorf("%s: the trace holds no answers of a server to compare with", r.Name())
+		err = fmt.Errorf("%s: %w", r.Name(), errNoAnswers)
 	}
 	if err != nil {
 		return VerifyResult{}, err

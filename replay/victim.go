@@ -37,6 +37,7 @@ const (
 	fromRing source = iota
 	fromFreeList
 	fromPolicy
+	fromClaim
 )
 
 // rejectRule is the flags, any one of which makes a bulk-read ring give up a
@@ -63,7 +64,10 @@ func (p *pool) evict(s *step) (policy.Buffer, error) {
 			p.counters.Rejects++
 			continue
 		}
-		if p.victimDirty = f.is(isDirty); p.victimDirty {
+		if from != fromClaim { // which has been written since
+			p.victimDirty = f.is(isDirty)
+		}
+		if p.victimDirty {
 			p.counters.DirtyEvictions++
 		}
 		if f.is(isRoot) {
@@ -85,15 +89,24 @@ func (p *pool) evict(s *step) (policy.Buffer, error) {
 // the ring, and the victim keeps its page.
 func (p *pool) wasteVictim(s *step) error {
 	r := p.ringOf(s)
-	_, _, err := p.choose(s, r)
-	if err == nil && s.op == trace.Reject && r != nil {
+	b, from, err := p.choose(s, r)
+	switch {
+	case err != nil:
+	case s.op == trace.Reject && r != nil && r.current < len(r.slots):
 		r.slots[r.current] = 0
+	case from == fromClaim && !p.frames[b].is(hasPage):
+		p.free(b)
 	}
 	return err
 }
 
 // choose is StrategyGetBuffer.
 func (p *pool) choose(s *step, r *ring) (policy.Buffer, source, error) {
+	if len(p.claims) > 0 && s.op != trace.Claim {
+		if b, ok := p.redeem(s); ok {
+			return b, fromClaim, nil
+		}
+	}
 	if r != nil {
 		if r.current++; r.current == r.size {
 			r.current = 0

@@ -25,30 +25,32 @@ func wantError(t *testing.T, data []byte, want string) {
 func TestBadCSV(t *testing.T) {
 	const head = "op,spc,db,rel,fork,block,strategy,ring,ring_size,usage\n"
 	for text, want := range map[string]string{
-		"":                                       "the file is empty",
-		"# buftwin-csv: 1\nworld\n":              "not a trace",
-		"\x00\x01\x02":                           "neither text nor",
-		"# buftwin-csv: 2\nnew layout\n":         "line 1: version 2 of the CSV form is newer",
-		"# x: y\n# buffers: 0\n" + head:          `line 2: buffers is "0"`,
-		"# buffers: 8\n# buffers: 9\n" + head:    "line 2: buffers is given twice",
-		"# buffers: 8\n# clock_hand: 9\n" + head: "clock_hand 9 is outside",
-		"# relation: 1,2\n" + head:               "line 1: relation is",
-		"op,spc,db,rel,fork\n":                   "no column block",
-		"op,op,spc\n":                            "column op is given twice",
-		"op,spc,colour\n":                        `unknown column "colour"`,
-		head + "peek,1,1,1,0,0,,,,\n":            `line 2: unknown op "peek" (known: read, extend`,
-		head + ",1,1,1,0,0,,,,\n":                "line 2: the row has no op",
-		head + "\nread,1,1,1,0,4294967296,,,,\n": `line 3: block is "4294967296"`,
-		head + "read,1,1,1,0,-1,,,,\n":           `block is "-1"`,
-		head + "read,1,1,,0,1,,,,\n":             `rel is ""`,
-		head + "read,1,1,1,0,1,vacuum,,,\n":      "needs a ring",
-		head + "read,1,1,1,0,1,,,,16\n":          "usage 16 is past",
-		head + "read,1,1,1,0,1,,,,,9\n":          "names no such column",
-		head + "resident,1,1,1,0,1,,,,1\n":       "resident needs a buffer",
-		head + "#N/A,1,1,1,0,1,,,,\n":            `unknown op "#N/A"`,
-		head + "read,1,1":                        "cut short",
-		head + "# buftwin-csv: 1\n":              "two traces joined",
-		"op,spc\rread,1\r":                       "carriage return",
+		"":                                                    "the file is empty",
+		"# buftwin-csv: 1\nworld\n":                           "not a trace",
+		"\x00\x01\x02":                                        "neither text nor",
+		"# buftwin-csv: 3\nnew layout\n":                      "line 1: version 3 of the CSV form is newer",
+		"# x: y\n# buffers: 0\n" + head:                       `line 2: buffers is "0"`,
+		"# buffers: 8\n# buffers: 9\n" + head:                 "line 2: buffers is given twice",
+		"# buffers: 8\n# clock_hand: 9\n" + head:              "clock_hand 9 is outside",
+		"# relation: 1,2\n" + head:                            "line 1: relation is",
+		"op,spc,db,rel,fork\n":                                "no column block",
+		"op,op,spc\n":                                         "column op is given twice",
+		"op,spc,colour\n":                                     `unknown column "colour"`,
+		head + "peek,1,1,1,0,0,,,,\n":                         `line 2: unknown op "peek" (known: read, extend`,
+		head + ",1,1,1,0,0,,,,\n":                             "line 2: the row has no op",
+		head + "\nread,1,1,1,0,4294967296,,,,\n":              `line 3: block is "4294967296"`,
+		head + "read,1,1,1,0,-1,,,,\n":                        `block is "-1"`,
+		head + "read,1,1,,0,1,,,,\n":                          `rel is ""`,
+		head + "read,1,1,1,0,1,vacuum,,,\n":                   "needs a ring",
+		head + "read,1,1,1,0,1,,,,16\n":                       "usage 16 is past",
+		head + "read,1,1,1,0,1,,,,,9\n":                       "names no such column",
+		head + "resident,1,1,1,0,1,,,,1\n":                    "resident needs a buffer",
+		head + "claim,1,1,1,0,1,,,,\n":                        "line 2: claim needs version 2",
+		"# buftwin-csv: 2\n" + head + "adopt,1,1,1,0,1,,,,\n": "line 3: adopt needs a strategy",
+		head + "#N/A,1,1,1,0,1,,,,\n":                         `unknown op "#N/A"`,
+		head + "read,1,1":                                     "cut short",
+		head + "# buftwin-csv: 1\n":                           "two traces joined",
+		"op,spc\rread,1\r":                                    "carriage return",
 	} {
 		wantError(t, []byte(text), want)
 	}
@@ -154,7 +156,7 @@ func TestEveryCutAndFlipIsCaught(t *testing.T) {
 func TestBadBinary(t *testing.T) {
 	plain := uncompressed(t, readFile(t, "testdata/v1.zst"))
 	newer := bytes.Clone(plain)
-	newer[len(binaryMagic)] = binaryVersion + 1
+	newer[len(binaryMagic)] = newestVersion + 1
 	wantError(t, newer, "is newer than this build")
 	wantError(t, append(bytes.Clone(plain), 0), "data after the end marker")
 	wantError(t, plain[:len(plain)-11], "after event 18: the file is cut short")

@@ -3,10 +3,9 @@ package trace
 import "hash/crc32"
 
 // The layout of the binary form, shared by its encoder and decoder. Any change
-// to it needs a new binaryVersion, a golden file and docs/trace-format.md.
+// to it needs a new version.
 const (
-	binaryMagic   = "BUFTWIN\x00"
-	binaryVersion = 1
+	binaryMagic = "BUFTWIN\x00"
 
 	chunkMetadata = 'M'
 	chunkBlock    = 'B'

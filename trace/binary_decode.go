@@ -44,7 +44,7 @@ func (d *binaryDecoder) readHeader(h *Header) (err error) {
 	if d.version, err = d.chunks.readVersion(); err != nil {
 		return err
 	}
-	if err := checkVersion("binary", uint64(d.version), binaryVersion); err != nil {
+	if err := h.setVersion("binary", uint64(d.version)); err != nil {
 		return err
 	}
 	kind, p, err := d.chunks.next()
@@ -62,16 +62,6 @@ func (d *binaryDecoder) readHeader(h *Header) (err error) {
 		if err := h.set(f); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func checkVersion(form string, got, newest uint64) error {
-	switch {
-	case got == 0:
-		return fmt.Errorf("there is no version 0 of the %s form", form)
-	case got > newest:
-		return fmt.Errorf("version %d of the %s form is newer than this build, which reads up to version %d: upgrade buftwin", got, form, newest)
 	}
 	return nil
 }

@@ -9,9 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// What the CSV encoder and decoder share.
-const csvVersion = 1
-
+// The cells of a row, which the CSV encoder and decoder share.
 const (
 	cellTime = iota
 	cellBackend

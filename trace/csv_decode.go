@@ -16,6 +16,7 @@ const maxTitleLines = 100
 
 type csvDecoder struct {
 	lines   *lineReader
+	version uint32
 	sep     byte
 	columns []int // by position in the row: a cell constant, or -1 if unnamed
 	cells   []string
@@ -26,14 +27,15 @@ func newCSVDecoder(lines *lineReader) *csvDecoder {
 	return &csvDecoder{lines: lines}
 }
 
-func (d *csvDecoder) format() string   { return fmt.Sprintf("csv %d", csvVersion) }
+func (d *csvDecoder) format() string   { return fmt.Sprintf("csv %d", d.version) }
 func (d *csvDecoder) position() string { return d.lines.position() }
 
 func (d *csvDecoder) readHeader(h *Header) error {
-	preamble, err := d.findHeaderRow()
+	preamble, err := d.findHeaderRow(h)
 	if err != nil {
 		return err
 	}
+	d.version = h.version()
 	// Metadata is read only now, because a spreadsheet saves it as cells and
 	// the separator is known only from the header row.
 	headerLine := d.lines.number
@@ -50,7 +52,7 @@ func (d *csvDecoder) readHeader(h *Header) error {
 }
 
 // findHeaderRow leaves the header row in d.cells and returns the lines above it.
-func (d *csvDecoder) findHeaderRow() ([]string, error) {
+func (d *csvDecoder) findHeaderRow(h *Header) ([]string, error) {
 	var preamble []string
 	for size, titles := 0, 0; titles <= maxTitleLines; {
 		line, err := d.lines.next()
@@ -62,7 +64,7 @@ func (d *csvDecoder) findHeaderRow() ([]string, error) {
 		}
 		if strings.HasPrefix(strings.TrimLeft(line, `" `), "#") {
 			// A newer version may have any header row, so this cannot wait.
-			if err := checkCSVVersion(line); err != nil {
+			if err := readCSVVersion(line, h); err != nil {
 				return nil, err
 			}
 		} else if d.isHeaderRow(line) {
@@ -96,7 +98,7 @@ func columnNamed(name string) int {
 	return slices.Index(csvColumns[:], strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "_"))
 }
 
-func checkCSVVersion(line string) error {
+func readCSVVersion(line string, h *Header) error {
 	f, ok := metadataField(line, ',')
 	if !ok || f.Key != keyCSVVersion {
 		return nil
@@ -105,7 +107,7 @@ func checkCSVVersion(line string) error {
 	if err != nil {
 		return fmt.Errorf("%s is %s; want a version number", keyCSVVersion, quote(f.Value))
 	}
-	return checkVersion("CSV", version, csvVersion)
+	return h.setVersion("CSV", version)
 }
 
 // metadataField reads "# key: value", also after a spreadsheet has split it

@@ -33,8 +33,18 @@ const (
 	Lost                                // the recorder lost events here, so no pin is known; no page is meant
 )
 
+// How the recorded pool came by a victim. These need Header.MarksVictims.
+const (
+	// Claim takes a victim and keeps it pinned, until the backend's miss, Retry or
+	// Reject that names the same page.
+	Claim Op = iota + Lost + 1
+	// Adopt puts the page's buffer in the next slot of a ring that is older than
+	// the recording.
+	Adopt
+)
+
 var opNames = []string{"", "read", "extend", "unpin", "dirty", "hintbit", "droprel", "truncrel",
-	"resident", "pin", "flush", "evictwrite", "reject", "retry", "invalidate", "free", "lost"}
+	"resident", "pin", "flush", "evictwrite", "reject", "retry", "invalidate", "free", "lost", "claim", "adopt"}
 
 // String returns the name that the CSV form uses.
 func (o Op) String() string { return enumName(opNames, o) }
@@ -147,6 +157,10 @@ func (e *Event) validate(h *Header) error {
 		return errors.New("a bare trace has only reads, with nothing but a tag")
 	case e.Op == 0 || int(e.Op) >= len(opNames):
 		return fmt.Errorf("unknown op number %d", e.Op)
+	case e.Op >= Claim && !h.MarksVictims:
+		return fmt.Errorf("%s needs version 2 of the format", e.Op)
+	case e.Op == Adopt && e.Strategy == NoStrategy:
+		return errors.New("adopt needs a strategy")
 	case int(e.Strategy) >= len(strategyNames):
 		return fmt.Errorf("unknown strategy number %d", e.Strategy)
 	case int(e.Root) >= len(rootNames):

@@ -13,7 +13,7 @@ import (
 
 // framed wraps payloads in good checksums, which a fuzzer could never guess.
 func framed(metadata, block, end []byte) []byte {
-	out := binary.LittleEndian.AppendUint32([]byte(binaryMagic), binaryVersion)
+	out := binary.LittleEndian.AppendUint32([]byte(binaryMagic), newestVersion)
 	crc := crc32.Checksum(out, castagnoli)
 	for i, body := range [][]byte{metadata, block, end} {
 		chunk := append(binary.LittleEndian.AppendUint32([]byte{"MBE"[i]}, uint32(len(body))), body...)
@@ -39,6 +39,7 @@ func survives(t *testing.T, data []byte) {
 func FuzzCSV(f *testing.F) {
 	clean := readFile(f, "testdata/v1.csv")
 	f.Add(clean)
+	f.Add(readFile(f, "testdata/v2.csv"))
 	f.Add([]byte(resave(string(clean), ';')))
 	f.Fuzz(survives)
 }

@@ -28,6 +28,9 @@ type Header struct {
 	// MarksScans says that sequential scans are marked, and that rings have their
 	// nominal size: see Event.ScanBlocks.
 	MarksScans bool
+	// MarksVictims says that the trace may have Claim and Adopt events. It is what
+	// sets version 2 of either form apart from version 1.
+	MarksVictims bool
 	// LostEvents counts what the recorder missed.
 	LostEvents uint64
 
@@ -70,6 +73,30 @@ var (
 	reservedKeys = []string{keyCSVVersion, keyPostgres, keyBuffers, keyWorkload, keyClockHand, keyRelation, keyDetail, keyScans, keyLost}
 	keyPattern   = regexp.MustCompile(`^[a-z][a-z0-9_.-]*$`)
 )
+
+// newestVersion is that of both forms. A new one needs golden files and
+// docs/trace-format.md.
+const newestVersion = 2
+
+// version is the oldest that can hold the trace, so that older builds read it too.
+func (h *Header) version() uint32 {
+	if h.MarksVictims {
+		return 2
+	}
+	return 1
+}
+
+// setVersion is the inverse of version.
+func (h *Header) setVersion(form string, version uint64) error {
+	switch {
+	case version == 0:
+		return fmt.Errorf("there is no version 0 of the %s form", form)
+	case version > newestVersion:
+		return fmt.Errorf("version %d of the %s form is newer than this build, which reads up to version %d: upgrade buftwin", version, form, newestVersion)
+	}
+	h.MarksVictims = version >= 2
+	return nil
+}
 
 // fields flattens the header into the list that both forms store.
 func (h *Header) fields() []Field {

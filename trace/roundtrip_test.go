@@ -119,6 +119,26 @@ func TestGoldenFileWithMarks(t *testing.T) {
 	}
 }
 
+func TestGoldenFileOfVersion2(t *testing.T) {
+	for _, name := range []string{"v2.csv", "v2.zst"} {
+		got := mustDecode(t, readFile(t, filepath.Join("testdata", name)))
+		if diff := cmp.Diff(string(readFile(t, "testdata/v2.csv")), string(encode(t, CSV, got))); diff != "" {
+			t.Errorf("%s as CSV:\n%s", name, diff)
+		}
+		if !got.Header.MarksVictims || got.Events[1].Op != Adopt || got.Events[2].Op != Claim {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestATraceIsWrittenInTheOldestVersionThatHoldsIt(t *testing.T) {
+	for want, h := range map[byte]Header{1: {MarksScans: true}, 2: {MarksVictims: true}} {
+		if got := uncompressed(t, encode(t, Binary, whole{Header: h}))[len(binaryMagic)]; got != want {
+			t.Errorf("%+v is written as version %d", h, got)
+		}
+	}
+}
+
 // A bare trace has a decoder of its own, so the file must hold for both.
 func TestGoldenBareFile(t *testing.T) {
 	packed := readFile(t, "testdata/v1-bare.zst")
@@ -197,12 +217,13 @@ func TestAnyTraceSurvivesEveryForm(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		in := whole{
 			Header: Header{
-				MarksScans: true,
-				Workload:   text.Draw(t, "workload"),
-				Relations:  []Relation{{Kind: "table", Name: text.Draw(t, "name")}},
-				Extra:      []Field{{"note", text.Draw(t, "note")}},
+				MarksScans:   true,
+				MarksVictims: true,
+				Workload:     text.Draw(t, "workload"),
+				Relations:    []Relation{{Kind: "table", Name: text.Draw(t, "name")}},
+				Extra:        []Field{{"note", text.Draw(t, "note")}},
 			},
-			Events: rapid.SliceOf(rapid.Custom(drawEvent).Filter(func(e Event) bool { return e.validate(&Header{MarksScans: true}) == nil })).Draw(t, "events"),
+			Events: rapid.SliceOf(rapid.Custom(drawEvent).Filter(func(e Event) bool { return e.validate(&Header{MarksScans: true, MarksVictims: true}) == nil })).Draw(t, "events"),
 		}
 		pages := pageNumbers{}
 		for i := range in.Events {
