@@ -1,7 +1,9 @@
 package capture_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -161,6 +163,25 @@ func TestAttach(t *testing.T) {
 			if ops[trace.Resident]+ops[trace.Free] != 512 || h.ClockHand == 0 {
 				t.Errorf("the hand is at %d, and the events are %v", h.ClockHand, ops)
 			}
+		})
+		t.Run("a scan that is under way", func(t *testing.T) {
+			psql := c.Psql(t.Context(), "--output="+os.DevNull)
+			session, err := psql.StdinPipe()
+			if err = cmp.Or(err, psql.Start()); err != nil {
+				t.Fatal(err)
+			}
+			fmt.Fprintln(session, "begin; declare c cursor for select * from t; move 5000 in c; set application_name = paused;")
+			capturetest.Await(t, "the scan", func() bool {
+				return capturetest.Query(t, c, "select count(*) from pg_stat_activity where application_name = 'paused'") == "1"
+			})
+			o := capturetest.Options(t)
+			stop := attach(t, c, o)
+			fmt.Fprintln(session, "move all in c; commit;")
+			if err := errors.Join(session.Close(), psql.Wait()); err != nil {
+				t.Fatal(err)
+			}
+			mustStop(t, stop)
+			wantExact(t, o.Output)
 		})
 		t.Run("old kernel", func(t *testing.T) {
 			needFull(t) // its probes take seconds to remove

@@ -25,6 +25,9 @@ const DefaultQueueBytes = 64 << 20
 // pollInterval lets hits gather, so that the recorder seldom takes a core from the server.
 const pollInterval = 10 * time.Millisecond
 
+// warmUp lets a backend that was off its core during the snapshot finish what it was doing.
+const warmUp = 50 * time.Millisecond
+
 // roundHits is a few milliseconds of work.
 const roundHits = 1 << 14
 
@@ -126,13 +129,27 @@ func (r *recorder) start(workload string) (err error) {
 	if r.session, err = r.plan.Attach(r.Probes); err != nil {
 		return err
 	}
-	snapshot, err := r.pool.Snapshot(r.session.Restart)
+	latest := map[uint32]decode.Hit{}
+	snapshot, err := r.pool.Snapshot(func() error {
+		return r.session.Restart(func(h *decode.Hit) { latest[h.PID] = *h })
+	}, probe.Now)
 	if err != nil {
 		return err
 	}
+	config := r.plan.Decoding
+	if !r.Light { // whose hits name no buffers, so cannot keep a snapshot up to date
+		config.WarmUp = time.Duration(probe.Now()-snapshot.Time) + warmUp
+	}
 	r.header = trace.Header{Postgres: r.server.Version, Buffers: r.pool.Buffers, Workload: workload,
-		ClockHand: snapshot.ClockHand(), Light: r.Light, MarksScans: true, Extra: r.server.Settings()}
-	r.started, r.decoder = snapshot.Time, decode.New(r.plan.Decoding, snapshot, r.spool.add)
+		Light: r.Light, MarksScans: true, Extra: r.server.Settings()}
+	r.started, r.decoder = snapshot.Time+int64(config.WarmUp), decode.New(config, snapshot, r.spool.add)
+	for _, h := range latest { // which say what each backend has under way
+		h.Lost = 0
+		if err := r.decoder.Feed(&h); err != nil {
+			return err
+		}
+	}
+	time.Sleep(time.Duration(r.started - probe.Now()))
 	r.Progress(r.status)
 	return nil
 }
@@ -162,6 +179,9 @@ func (r *recorder) follow(stop <-chan struct{}) error {
 		}
 		if err != nil {
 			return err
+		}
+		if !behind {
+			r.decoder.Advance(now)
 		}
 		r.Progress(r.status)
 	}
@@ -204,7 +224,7 @@ func (r *recorder) finish(ctx context.Context, names *catalog.Source) error {
 	if err := r.decoder.Close(r.status.Lost); err != nil {
 		return err
 	}
-	r.header.LostEvents = r.status.Lost
+	r.header.ClockHand, r.header.LostEvents, r.header.MarksVictims = r.decoder.ClockHand(), r.status.Lost, r.spool.marksVictims
 	r.name(ctx, names)
 	if err := r.spool.save(ctx, r.header); err != nil {
 		return err

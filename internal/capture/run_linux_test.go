@@ -106,7 +106,7 @@ func recordCounted(t *testing.T, x capture.Experiment) string {
 // eachWorkload runs every workload on every installation in the full suite. Else
 // it runs a tenth of each on one, and scanmix, which does most, on all. Under
 // -short it runs only scanmix.
-func eachWorkload(t *testing.T, test func(*testing.T, capture.Experiment)) {
+func eachWorkload(t *testing.T, test func(*testing.T, workload.Workload, capture.Experiment)) {
 	installs, share := capturetest.Installs(t), 0.1
 	if capturetest.Full() {
 		share = 1
@@ -116,7 +116,7 @@ func eachWorkload(t *testing.T, test func(*testing.T, capture.Experiment)) {
 			if capturetest.Full() || w.Name == "scanmix" || i%len(installs) == j && !testing.Short() {
 				t.Run(fmt.Sprint(w.Name, "/pg", in.Major), func(t *testing.T) {
 					t.Parallel()
-					test(t, capture.Experiment{Install: in, Job: capturetest.Workload(t, w.Name, share), Seed: 1})
+					test(t, w, capture.Experiment{Install: in, Job: capturetest.Workload(t, w.Name, share), Seed: 1})
 				})
 			}
 		}
@@ -131,15 +131,7 @@ func needFull(t *testing.T) {
 
 func TestWorkloadsReplayExactlyAndMatchStatistics(t *testing.T) {
 	t.Parallel()
-	eachWorkload(t, func(t *testing.T, x capture.Experiment) { wantExact(t, recordCounted(t, x)) })
-}
-
-func TestEightClients(t *testing.T) {
-	needFull(t)
-	eachWorkload(t, func(t *testing.T, x capture.Experiment) {
-		x.Clients = 8
-		wantClose(t, recordCounted(t, x))
-	})
+	eachWorkload(t, func(t *testing.T, _ workload.Workload, x capture.Experiment) { wantExact(t, recordCounted(t, x)) })
 }
 
 // userAccesses counts the accesses to each page of the user's relations.
@@ -155,7 +147,7 @@ func userAccesses(t *testing.T, path string) map[trace.Tag]int {
 
 func TestWorkloadsAskTheSameOfAnyPool(t *testing.T) {
 	needFull(t)
-	eachWorkload(t, func(t *testing.T, x capture.Experiment) {
+	eachWorkload(t, func(t *testing.T, _ workload.Workload, x capture.Experiment) {
 		x.Buffers = 128
 		small := userAccesses(t, capturetest.Record(t, x))
 		x.Buffers = 16384

@@ -21,6 +21,8 @@ type spool struct {
 	writer *trace.Writer
 	bytes  int64
 	files  map[trace.File]bool // those that events name
+
+	marksVictims bool // some event needs Header.MarksVictims
 }
 
 // newSpool refuses an output that could not be written in the end.
@@ -36,7 +38,7 @@ func newSpool(output string) (*spool, error) {
 		return nil, s.explain(err)
 	}
 	if err = os.Remove(s.file.Name()); err == nil {
-		s.writer, err = trace.NewWriter(s, trace.Binary, trace.Header{MarksScans: true})
+		s.writer, err = trace.NewWriter(s, trace.Binary, trace.Header{MarksScans: true, MarksVictims: true})
 	}
 	if err != nil {
 		s.close()
@@ -65,6 +67,7 @@ func (s *spool) add(e *trace.Event) error {
 	if e.Op != trace.Unpin && e.Tag.Rel != 0 {
 		s.files[e.Tag.File()] = true
 	}
+	s.marksVictims = s.marksVictims || e.Op == trace.Claim || e.Op == trace.Adopt
 	return s.writer.Write(e)
 }
 

@@ -11,6 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"slices"
+	"time"
 
 	"buftwin/trace"
 )
@@ -21,6 +24,8 @@ var ErrReset = errors.New("the server restarted after one of its processes crash
 // Config describes the probes whose hits are decoded.
 type Config struct {
 	Light bool
+	// WarmUp is the time from the snapshot to the start of the trace.
+	WarmUp time.Duration
 	// FixedRings gives the nominal size of rings where no RingSize hit does.
 	FixedRings map[trace.Strategy]uint32
 }
@@ -29,16 +34,22 @@ type Config struct {
 // long it runs.
 type Decoder struct {
 	Config
+	queue queue
 	line  line
 	start int64
-	now   int64       // microseconds since start; never goes back
-	tags  []trace.Tag // by descriptor: Freed comes when the server has wiped the tag
+	now   int64 // microseconds since start; never goes back
 	lost  uint32
 	ids   uint64 // of rings and scans
 
-	takenBy  []uint64 // by descriptor: the ring that last chose it, or 0
-	hitSince []bool   // by descriptor: its page was hit since it was last chosen
-	choosers []*backend
+	snapshotTime int64
+	firstHand    int
+
+	pool     pool
+	choosers []*backend // whose next hit is the Pin of a victim
+	freers   []*backend
+	claims   []*claim
+	changes  uint64
+	doubts   map[int32][]doubt // by buffer, oldest first
 
 	backends map[uint32]*backend
 	current  *backend
@@ -48,64 +59,119 @@ type Decoder struct {
 type backend struct {
 	pid    uint32
 	active bool // since the last sweep
+	waiting
+	announced bool // it is among a frame's comers
+	nextComer *backend
+	hurried   bool   // the hit in hand is decoded ahead of its turn
+	changes   uint64 // its share of Decoder.changes
+	rings     []ring
+	scans     []scan
+	work
+}
 
-	// The access under way.
+// work is what a backend has under way, which a loss of hits makes unknown.
+type work struct {
 	begun, extending, choosing bool
 	ring                       ring
-	gaps                       []gap
-	last                       ticket // the latest access
+	slot                       int32 // what the ring offers as a victim
+	choosingSince              serial
+	claim                      *claim // the latest
+	lastAccess                 ticket
 	lastBuffer                 int32
-	wasted                     ticket // the victim that lost a race
+
+	freeing      int32
+	freeingClaim *claim
+	freesNext    bool // its next hit is the Freed of a victim that it has given up
 
 	holds     []hold
 	inRoot    bool
 	rootReads int
 
 	askedSlots uint32 // for the ring about to be made
-	rings      []ring
-	scans      []scan
 }
 
 const firstSweep = 4096
 
-// New returns a decoder that gives out the snapshot's events and then those of
-// later hits. An event is valid only during the call of out.
+// New returns a decoder that gives out the pool as it is after the warm-up, and
+// then the events of later hits. An event is valid only during the call of out.
 func New(c Config, s *Snapshot, out func(*trace.Event) error) *Decoder {
 	return newDecoder(c, s, out, lineEvents)
 }
 
 func newDecoder(c Config, s *Snapshot, out func(*trace.Event) error, lag int) *Decoder {
-	d := &Decoder{Config: c, line: line{events: make([]trace.Event, lag), out: out}, start: s.Time,
-		tags: make([]trace.Tag, len(s.Buffers)), takenBy: make([]uint64, len(s.Buffers)), hitSince: make([]bool, len(s.Buffers)),
-		backends: map[uint32]*backend{}, sweepAt: firstSweep}
-	d.restore(s)
+	d := &Decoder{Config: c, queue: queue{hits: make([]queued, lag/2)}, line: line{events: make([]trace.Event, lag), out: out},
+		snapshotTime: s.Time, start: s.Time + int64(c.WarmUp), pool: newPool(s), doubts: map[int32][]doubt{}, backends: map[uint32]*backend{}, sweepAt: firstSweep}
 	return d
 }
 
-// Events counts the events so far. It is exact after Close, and may be a little
-// high before.
-func (d *Decoder) Events() uint64 { return uint64(d.line.pushed) - d.line.blanks }
+// Events counts the events so far. It is exact after Close, and only near
+// before.
+func (d *Decoder) Events() uint64 { return d.line.count() }
 
 // Close gives out the events that were held back. lost is the final count of
 // dropped hits.
 func (d *Decoder) Close(lost uint64) error {
+	d.Advance(math.MaxInt64)
+	if !d.line.opened {
+		d.begin()
+	}
 	d.noteLoss(uint32(lost))
 	return d.line.flush()
 }
 
 // Feed takes the next hit.
 func (d *Decoder) Feed(h *Hit) error {
-	if h.Time < d.start {
-		return nil // the snapshot has its effect
-	}
-	d.now = max(d.now, (h.Time-d.start)/1000)
 	if err := d.check(h); err != nil {
 		return err
 	}
-	d.noteLoss(h.Lost)
-	switch b := d.backend(h.PID); h.Kind {
-	case Reset:
+	if h.Kind == Reset {
 		return ErrReset
+	}
+	for d.queue.full() {
+		d.stepOldest()
+	}
+	d.queue.push(d.backend(h.PID), h)
+	return d.line.err
+}
+
+// Advance says that every hit before that time has been fed.
+func (d *Decoder) Advance(now int64) {
+	for h := d.queue.oldest(); h != nil && h.Time < now-lookaheadTime; h = d.queue.oldest() {
+		d.stepOldest()
+	}
+}
+
+func (d *Decoder) stepOldest() {
+	if h := d.queue.oldest(); h != nil {
+		d.now = max(d.now, (h.Time-d.start)/1000)
+		if !d.line.opened {
+			d.warmUp(&h.Hit)
+		}
+		d.noteLoss(h.Lost)
+		d.step(h.backend)
+		d.queue.taken++
+	}
+}
+
+// step decodes a backend's next hit.
+func (d *Decoder) step(b *backend) {
+	if b.choosing {
+		d.choosers = slices.DeleteFunc(d.choosers, func(other *backend) bool { return other == b })
+	}
+	if !b.freesNext {
+		d.finishFreeing(b)
+	}
+	h, at := d.queue.take(b)
+	b.hurried = at != d.queue.taken+1
+	d.decode(b, h, at)
+	if b.announced {
+		d.arrive(b, h.N)
+	}
+	d.announce(b)
+}
+
+func (d *Decoder) decode(b *backend, h *Hit, at serial) {
+	switch h.Kind {
 	case RingSize:
 		b.askedSlots = uint32(min(max(h.N, 0)/8, trace.MaxBuffers))
 	case NewRing:
@@ -126,10 +192,9 @@ func (d *Decoder) Feed(h *Hit) error {
 		if d.Light {
 			d.feedLight(b, h)
 		} else {
-			d.feedFull(b, h)
+			d.feedFull(b, h, at)
 		}
 	}
-	return d.line.err
 }
 
 // check refuses values that no server of the expected layout has.
@@ -137,19 +202,22 @@ func (d *Decoder) check(h *Hit) error {
 	const nonsense = "the server's memory is not laid out as expected: process %d has "
 	buffer := 0
 	switch h.Kind {
-	case Pin, Repin, Unpin, Dirty, HintBit:
+	case Victim, Pin, Repin, Unpin, Dirty, HintBit:
 		buffer = int(h.N)
 	case Insert, Freed:
 		buffer = int(uint32(h.ID)) + 1
 	}
-	if buffer > len(d.tags) {
-		return fmt.Errorf(nonsense+"buffer %d in a pool of %d", h.PID, buffer, len(d.tags))
+	if buffer > d.pool.size() {
+		return fmt.Errorf(nonsense+"buffer %d in a pool of %d", h.PID, buffer, d.pool.size())
 	}
-	if r := h.Ring; r.Address != 0 && (r.Type == 0 || r.Type > uint32(trace.Vacuum) || r.Size == 0 || int64(r.Size) > int64(len(d.tags))) {
+	if r := h.Ring; r.Address != 0 && (r.Type == 0 || r.Type > uint32(trace.Vacuum) || r.Size == 0 || int64(r.Size) > int64(d.pool.size())) {
 		return fmt.Errorf(nonsense+"a ring of type %d and %d slots", h.PID, r.Type, r.Size)
 	}
 	return nil
 }
+
+// losesAny reports whether hits were dropped between those decoded and h.
+func (d *Decoder) losesAny(h *Hit) bool { return int32(h.Lost-d.lost) > 0 }
 
 // noteLoss forgets every pin, as a replay does, since its unpin may be lost.
 func (d *Decoder) noteLoss(lost uint32) {
@@ -160,8 +228,15 @@ func (d *Decoder) noteLoss(lost uint32) {
 	e, _ := d.line.push()
 	*e = trace.Event{Op: trace.Lost, Time: trace.Some(d.now)}
 	for _, b := range d.backends {
-		*b = backend{pid: b.pid, active: b.active, rings: b.rings, scans: b.scans}
+		for _, held := range b.holds {
+			d.pool.frames[held.buffer].pins = 0
+		}
+		b.work = work{}
 	}
+	for _, c := range d.claims {
+		d.pool.frames[c.buffer].pins, d.pool.frames[c.buffer].claimed = 0, false
+	}
+	d.choosers, d.freers, d.claims = nil, nil, nil
 }
 
 func (d *Decoder) backend(pid uint32) *backend {
@@ -182,7 +257,7 @@ func (d *Decoder) sweep() {
 		return
 	}
 	maps.DeleteFunc(d.backends, func(_ uint32, b *backend) bool {
-		gone := !b.active && len(b.holds) == 0
+		gone := !b.active && len(b.holds) == 0 && b.first == 0
 		b.active = false
 		return gone
 	})

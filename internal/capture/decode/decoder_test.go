@@ -28,7 +28,7 @@ func TestSnapshot(t *testing.T) {
 		}
 		return nil
 	})
-	for _, h := range []Hit{{Time: 4999, Kind: Freed, ID: 0}, {Time: 12000, Kind: Freed, ID: 2}, {Time: 9000, Kind: Freed, ID: 0}} {
+	for _, h := range []Hit{{Time: 12000, Kind: Freed, ID: 2}, {Time: 9000, Kind: Freed, ID: 0}} {
 		if err := d.Feed(&h); err != nil {
 			t.Fatal(err)
 		}
@@ -41,15 +41,67 @@ func TestSnapshot(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" || !slices.Equal(times, []int64{7, 7, 7}) {
 		t.Errorf("times %v, and events (-want +got):\n%s", times, diff)
 	}
-	if s.ClockHand() != 3 || emptyPool().ClockHand() != 0 {
-		t.Errorf("the hand is at %d, and in an unused pool at %d", s.ClockHand(), emptyPool().ClockHand())
+	unused := New(Config{}, emptyPool(), discard)
+	if err := unused.Close(0); err != nil || d.ClockHand() != 3 || unused.ClockHand() != 0 {
+		t.Errorf("the hand is at %d, and in an unused pool at %d (%v)", d.ClockHand(), unused.ClockHand(), err)
+	}
+}
+
+// feed gives the hits a nanosecond each, and closes the decoder.
+func feed(t *testing.T, d *Decoder, lines ...string) {
+	for i, line := range lines {
+		h := parseHit(t, line)
+		h.Time = int64(i)
+		if err := d.Feed(&h); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := d.Close(0); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The reading has an old page in buffer 1, and a hit that is counted already in 2.
+func TestWarmUpCorrectsTheSnapshot(t *testing.T) {
+	pool, _ := startingPool(t, []string{"warm 0 2 1"})
+	pool.Time = 2
+	var got []string
+	d := New(Config{WarmUp: 7}, pool, func(e *trace.Event) error {
+		got = append(got, spell(e))
+		return nil
+	})
+	feed(t, d,
+		"1 begin", "3 pin buffer=3 page=9/3 usage=1", // before the reading
+		"1 pin buffer=2 page=9/2 usage=2", "2 newring ring=0xa0/1/2", "2 victim ring=0xa0/1/2", "2 pin buffer=1 page=9/1",
+		"1 dirty buffer=2 page=9/2", "3 begin", "3 unpin buffer=3 page=9/3",
+		"2 insert buffer=1 page=7/0", // after the warm-up, but no trace starts amid a miss
+		"2 unpin buffer=1 page=7/0", "2 victim ring=0xa0/1/2 n=1", "2 pin buffer=1 page=7/0 usage=1", "2 insert buffer=1 page=7/1")
+	want := []string{"resident 7/0 buffer=1 usage=1", "resident 9/2 buffer=2 usage=2 dirty", "resident 9/3 buffer=3 usage=1",
+		"1 pin 9/2 buffer=2", "2 pin 7/0 buffer=1", "2 unpin 7/0",
+		"2 adopt 7/0 buffer=1 ring=1 bulkread=2/0", "2 read 7/1 miss buffer=1 ring=1 bulkread=2/0"}
+	if diff := cmp.Diff(want, got); diff != "" || d.ClockHand() != 2 {
+		t.Errorf("the hand is at %d, and the events are (-want +got):\n%s", d.ClockHand(), diff)
+	}
+}
+
+func TestAPinThatASweepMetBeforeTheTraceIsInItsSnapshot(t *testing.T) {
+	pool, _ := startingPool(t, []string{"warm 2 0"})
+	pool.Buffers[0].State++ // a pin from before the reading
+	var got []string
+	d := New(Config{WarmUp: 3}, pool, func(e *trace.Event) error {
+		got = append(got, spell(e))
+		return nil
+	})
+	feed(t, d, "1 victim", "1 pin buffer=2 page=9/2", "1 insert buffer=2 page=7/0", "1 begin", "1 pin buffer=1 page=9/1 usage=3")
+	if want := "resident 9/1 buffer=1 usage=2"; got[0] != want {
+		t.Errorf("the trace starts with %q, not %q", got[0], want)
 	}
 }
 
 func TestAFailedWriteEndsTheRecording(t *testing.T) {
 	d := newDecoder(Config{Light: true}, emptyPool(), func(*trace.Event) error { return io.ErrShortWrite }, 2)
 	var err error
-	for range 3 {
+	for range 5 {
 		err = d.Feed(&Hit{Kind: Lookup})
 	}
 	if !errors.Is(err, io.ErrShortWrite) || !errors.Is(d.Close(0), io.ErrShortWrite) {
@@ -76,7 +128,7 @@ func TestStateStaysBounded(t *testing.T) {
 			_ = d.Feed(&Hit{PID: 2 + i, Kind: Victim}) // the next Feed repeats an error
 		}
 	}
-	if b := d.backends[1]; len(d.backends) > 3*firstSweep || len(b.scans) > maxOpen || len(b.rings) > maxOpen || len(d.choosers) > maxGaps {
+	if b := d.backends[1]; len(d.backends) > 3*firstSweep || len(b.scans) > maxOpen || len(b.rings) > maxOpen || len(d.choosers) > len(d.queue.hits) {
 		t.Errorf("%d backends, %d scans, %d rings and %d choosers are kept", len(d.backends), len(b.scans), len(b.rings), len(d.choosers))
 	}
 }
@@ -85,7 +137,7 @@ func TestStateStaysBounded(t *testing.T) {
 func TestAnyHitsMakeAWritableTrace(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		light := rapid.Bool().Draw(t, "light")
-		w, err := trace.NewWriter(io.Discard, trace.CSV, trace.Header{MarksScans: true, Light: light})
+		w, err := trace.NewWriter(io.Discard, trace.CSV, trace.Header{MarksScans: true, MarksVictims: true, Light: light})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ type Kind uint32
 const (
 	Begin       Kind = iota + 1 // an access begins: Ring; Tag.Block is NewBlock for an extension
 	Lookup                      // an access looks for its page: Tag
-	Victim                      // a victim is about to be chosen: Ring
+	Victim                      // a victim is about to be chosen: Ring; N is the buffer in its next slot, or 0
 	Pin                         // N is the buffer; Tag and State unless it is local
 	Repin                       // as Pin, of a buffer that is pinned already; never an access
 	Unpin                       // as Pin
@@ -56,6 +56,14 @@ type Hit struct {
 	Flags uint32
 	Ring  RingRef
 	Scan  uint64 // the address of a scan's descriptor
+}
+
+// page returns the tag in a descriptor, or the zero tag if that has none.
+func (h *Hit) page() trace.Tag {
+	if !h.State.HasTag() {
+		return trace.Tag{}
+	}
+	return h.Tag
 }
 
 // RingRef is a buffer access strategy in a backend's memory. An address of 0 is none.
@@ -109,8 +117,8 @@ func ParseTag(b []byte) trace.Tag {
 // State is a descriptor's state word.
 type State uint32
 
-// Pinned reports whether any process pins the buffer.
-func (s State) Pinned() bool { return s&(1<<18-1) != 0 }
+// Pins counts the processes that pin the buffer.
+func (s State) Pins() int32 { return int32(s & (1<<18 - 1)) }
 
 // Usage returns the usage count.
 func (s State) Usage() uint8 { return uint8(s >> 18 & 15) }

@@ -13,15 +13,27 @@ type ticket uint64
 type line struct {
 	events []trace.Event // circular; the length is a power of two
 	pushed ticket
+	opened bool
+	muted  ticket // the events up to here came before open, and are never given out
 	blanks uint64 // that have left
 	out    func(*trace.Event) error
 	err    error // the first from out
 }
 
+func (l *line) open() { l.opened, l.muted = true, l.pushed }
+
+// count counts the events that have been or may be given out.
+func (l *line) count() uint64 {
+	if !l.opened {
+		return 0
+	}
+	return uint64(l.pushed-l.muted) - l.blanks
+}
+
 // push returns the place of a new event, which the caller must overwrite.
 func (l *line) push() (*trace.Event, ticket) {
 	if int(l.pushed) >= len(l.events) {
-		l.emit(l.pushed + 1)
+		l.emit(l.pushed + 1 - ticket(len(l.events)))
 	}
 	l.pushed++
 	return l.slot(l.pushed), l.pushed
@@ -41,13 +53,16 @@ func (l *line) slot(t ticket) *trace.Event { return &l.events[int(t-1)&(len(l.ev
 
 // at returns nil if the event has left. The pointer is good until the next push.
 func (l *line) at(t ticket) *trace.Event {
-	if t == 0 || int(l.pushed-t) >= len(l.events) {
+	if t <= l.muted || int(l.pushed-t) >= len(l.events) {
 		return nil
 	}
 	return l.slot(t)
 }
 
 func (l *line) emit(t ticket) {
+	if !l.opened || t <= l.muted {
+		return
+	}
 	if e := l.slot(t); e.Op == blank {
 		l.blanks++
 	} else if l.err == nil {

@@ -6,66 +6,149 @@ import (
 	"buftwin/trace"
 )
 
-// A victim is chosen somewhere between a backend's Victim hit and its Pin hit,
-// and the backend may lose its core in between. Victims that others log meanwhile
-// can then be later ones. The hand and a fresh free list both give out buffers in
-// ascending order, which says where among those the late victim belongs.
+// A victim is chosen at some time between a backend's Victim hit and its Pin hit,
+// and the backend may lose its core on either side of that moment. The choice
+// stands at the Pin, unless another backend's hit shows that it had been made
+// already. So hits only ever move within the times that the probes leave open,
+// and with one backend nothing moves.
 
-// gap is a place kept in the line, just before the victim of another backend.
-type gap struct {
-	place  ticket
-	before int32
-}
-
-// maxGaps bounds what a backend that died while choosing can cost.
-const maxGaps = 1 << 10
-
-func (d *Decoder) beginChoice(b *backend) {
-	if b.gaps = b.gaps[:0]; !slices.Contains(d.choosers, b) {
+func (d *Decoder) beginChoice(b *backend, slot int32, at serial) {
+	b.begun, b.choosing, b.slot, b.choosingSince = false, true, slot, at
+	if h := d.queue.peek(b); h != nil && h.Kind == Pin && h.N > 0 {
 		d.choosers = append(d.choosers, b)
 	}
 }
 
-// placeVictim returns the place for the event of b's victim.
-func (d *Decoder) placeVictim(b *backend, victim *hold) ticket {
-	buffer := victim.buffer
-	d.choosers = slices.DeleteFunc(d.choosers, func(other *backend) bool { return !other.choosing || len(other.gaps) == maxGaps })
-	if victim.reused {
-		return d.line.reserve(d.now)
-	}
-	for _, g := range b.gaps {
-		pool := len(d.tags)
-		if ahead := (int(g.before-buffer) + pool) % pool; ahead > 0 && ahead < pool/2 && d.line.at(g.place) != nil {
-			return g.place
+// hurry decodes the next hit of the first chooser for which goesFirst holds, and
+// reports whether there was one.
+func (d *Decoder) hurry(goesFirst func(c *backend, victim int32) bool) bool {
+	for _, c := range d.choosers {
+		// A victim that has another page now is chosen later than that page's miss.
+		h := d.queue.peek(c)
+		if !d.losesAny(&h.Hit) && h.page() == d.pool.frames[h.N].tag && goesFirst(c, h.N) {
+			d.step(c)
+			return true
 		}
 	}
-	for _, other := range d.choosers {
-		other.gaps = append(other.gaps, gap{d.line.reserve(d.now), buffer})
-	}
-	return d.line.reserve(d.now)
+	return false
 }
 
-// postpone is for a victim whose old page was hit while it was being written. A
-// miss where the hand moved would come before that hit, and one after it would
-// find the usage count raised. So the choice stays as a Retry, and the old page
-// is invalidated here, which leaves its buffer for the miss that the caller adds.
-// The ring must move once only, and does so with the miss.
-func (d *Decoder) postpone(b *backend, held *hold) {
-	choice := d.line.at(held.victim)
-	choice.Strategy, choice.Ring, choice.RingSize, choice.RingNominal = trace.NoStrategy, trace.Opt[uint64]{}, 0, 0
-	if held.chosenAt = held.victim; held.reused {
-		choice.Op = blank
-	}
-	e, _ := d.push(b, trace.Invalidate, held.oldTag)
-	e.Answer.Buffer = uint32(held.buffer)
+// couldFind returns the search by which c would get its victim now, if unseen
+// pins and other choosers can account for every idle buffer on the way.
+func (d *Decoder) couldFind(c *backend, victim int32) (search, bool) {
+	s := d.pool.predict(c.slot, func(buffer int32) bool {
+		f := &d.pool.frames[buffer]
+		_, busy := f.pinner(c.choosingSince)
+		return (busy || f.doubted) && buffer != victim
+	})
+	return s, s.victim == victim
 }
 
-// unpostpone takes postpone back, if its events are still in the line.
-func (d *Decoder) unpostpone(b *backend, held *hold) {
-	if choice := d.line.at(held.chosenAt); choice != nil {
-		b.ring.describe(choice)
-		d.line.at(held.victim-1).Op, d.line.at(held.victim).Op = blank, blank
-		held.victim = held.chosenAt
+// yieldToChoosers comes before a pin that is no victim's. A choice was earlier if
+// it took that very buffer, or if the usage count shows that the hand has been by.
+func (d *Decoder) yieldToChoosers(b *backend, h *Hit, bumps bool) {
+	for d.hurry(func(c *backend, victim int32) bool {
+		lowered := bumps && h.State.Usage() < b.bump(d.pool.frames[h.N].usage)
+		if victim != h.N && !lowered {
+			return false
+		}
+		s, ok := d.couldFind(c, victim)
+		return ok && (victim == h.N || d.pool.ticksTo(h.N) <= s.ticks)
+	}) {
 	}
-	held.chosenAt = 0
+}
+
+// yieldToReader comes before an access. Two that race can leave different usage
+// counts, if just one is through a ring, and the count says which was first.
+func (d *Decoder) yieldToReader(b *backend, h *Hit) {
+	f := &d.pool.frames[h.N]
+	for other := range d.alongside(b, h, f.pins+1) {
+		first, last := b.bump(other.bump(f.usage)), other.bump(b.bump(f.usage))
+		if first != last && first == h.State.Usage() && !d.losesAny(&d.queue.peek(other).Hit) {
+			d.step(other)
+			return
+		}
+	}
+}
+
+// yieldFreeList comes before a buffer is freed. A chooser that gets past the free
+// list was earlier, unless another can have taken the buffer first.
+func (d *Decoder) yieldFreeList(freed int32) {
+	for d.hurry(func(c *backend, victim int32) bool {
+		_, ok := d.couldFind(c, victim)
+		return ok && victim != c.slot && !d.soughtBefore(freed, c.first)
+	}) {
+	}
+}
+
+// soughtBefore reports whether a search that ends at the buffer begins before that hit.
+func (d *Decoder) soughtBefore(buffer int32, end serial) bool {
+	for s := d.queue.taken + 1; s < end; s++ {
+		if h := d.queue.at(s); h.Kind == Victim && h.next != 0 && d.queue.at(h.next).N == buffer {
+			return true
+		}
+	}
+	return slices.ContainsFunc(d.choosers, func(c *backend) bool { return d.queue.peek(c).N == buffer })
+}
+
+// explain settles what must have come before b's choice for it to end at that
+// victim. It returns the search, and the unseen pins that it met.
+func (d *Decoder) explain(b *backend, victim int32) (search, []doubt) {
+	if i := slices.IndexFunc(d.freers, func(other *backend) bool { return other.freeing == victim }); i >= 0 {
+		d.finishFreeing(d.freers[i])
+	}
+	var met []doubt
+	for {
+		s := d.pool.predict(b.slot, func(buffer int32) bool { return indexOf(met, buffer) >= 0 })
+		if s.victim == victim {
+			// A pin that has been logged meanwhile needs no second one.
+			return s, slices.DeleteFunc(met, func(u doubt) bool { return d.pool.frames[u.buffer].pins > 0 })
+		}
+		if d.hurry(func(_ *backend, other int32) bool { return other == s.victim }) {
+			continue
+		}
+		if u, ok := d.newDoubt(s.victim, b.choosingSince); ok {
+			met = append(met, u)
+		} else if !d.confirmLatest(s.victim) {
+			return d.pool.shortestTo(victim, b.slot), nil
+		}
+	}
+}
+
+func indexOf(doubts []doubt, buffer int32) int {
+	return slices.IndexFunc(doubts, func(u doubt) bool { return u.buffer == buffer })
+}
+
+// placeChoice gives out b's choice of a victim, as a Retry until more is known.
+func (d *Decoder) placeChoice(b *backend, victim int32, page trace.Tag) ticket {
+	s, doubts := d.explain(b, victim)
+	met := len(doubts)
+	d.pool.run(s, func(buffer int32) bool {
+		u, ok := d.newDoubt(buffer, b.choosingSince)
+		switch i := indexOf(doubts, buffer); {
+		case i >= met:
+			doubts[i].lowered++
+		case i >= 0:
+			return false
+		case ok && buffer != victim:
+			u.lowered = 1
+			doubts = append(doubts, u)
+		}
+		return true
+	})
+	d.adopt(b)
+	for i := range doubts {
+		doubts[i].pin = d.line.reserve(d.now)
+	}
+	e, t := d.push(b, trace.Retry, page)
+	b.ring.describe(e)
+	e.Answer.Buffer = uint32(victim)
+	for i, u := range doubts {
+		if u.unpin = d.line.reserve(d.now); i < met {
+			d.confirm(u)
+		} else {
+			d.keep(u)
+		}
+	}
+	return t
 }

@@ -23,6 +23,7 @@ type ring struct {
 	RingRef
 	id      uint64
 	nominal uint32
+	unknown uint32 // slots that were filled before the recording, and not looked at since
 }
 
 func (r *ring) describe(e *trace.Event) {
@@ -41,19 +42,34 @@ func (d *Decoder) ring(b *backend, ref RingRef) ring {
 			return r
 		}
 	}
-	return d.addRing(b, ref, 0) // older than the recording
+	return d.addRing(b, ring{RingRef: ref, unknown: ref.Size})
 }
 
 func (d *Decoder) newRing(b *backend, ref RingRef) {
 	if ref.Address != 0 {
-		d.addRing(b, ref, b.askedSlots)
+		d.addRing(b, ring{RingRef: ref, nominal: b.askedSlots})
 	}
 	b.askedSlots = 0
 }
 
-func (d *Decoder) addRing(b *backend, ref RingRef, nominal uint32) ring {
+func (d *Decoder) addRing(b *backend, r ring) ring {
 	d.ids++
-	r := ring{ref, d.ids, cmp.Or(nominal, d.FixedRings[trace.Strategy(ref.Type)])}
-	b.rings = appendBounded(slices.DeleteFunc(b.rings, func(old ring) bool { return old.Address == ref.Address }), r)
+	r.id, r.nominal = d.ids, cmp.Or(r.nominal, d.FixedRings[trace.Strategy(r.Type)])
+	b.rings = appendBounded(slices.DeleteFunc(b.rings, func(old ring) bool { return old.Address == r.Address }), r)
 	return r
+}
+
+// adopt completes the snapshot, which cannot see into rings: through its first
+// turn, an older ring's slots are given out as it comes to them.
+func (d *Decoder) adopt(b *backend) {
+	i := slices.IndexFunc(b.rings, func(r ring) bool { return r.id == b.ring.id })
+	if i < 0 || b.rings[i].unknown == 0 {
+		return
+	}
+	b.rings[i].unknown--
+	if page := d.pool.frames[b.slot].tag; page != (trace.Tag{}) {
+		e, _ := d.push(b, trace.Adopt, page)
+		b.ring.describe(e)
+		e.Answer.Buffer = uint32(b.slot)
+	}
 }

@@ -61,6 +61,8 @@ func parseHit(t *testing.T, line string) Hit {
 			h.ID = int32(number(value))
 		case "usage":
 			h.State += usageOne * State(number(value))
+		case "pins":
+			h.State += State(number(value))
 		case "dirty":
 			h.State |= dirtyBit
 		case "ring":
@@ -110,6 +112,21 @@ func emptyPool() *Snapshot {
 	return s
 }
 
+// startingPool is empty, unless the first statement is "warm" and the buffers'
+// usage counts. Buffer n then has the page 9/n, and the hand is at the first.
+func startingPool(t *testing.T, hits []string) (*Snapshot, []string) {
+	usages, warm := strings.CutPrefix(hits[0], "warm")
+	if !warm {
+		return emptyPool(), hits
+	}
+	s := &Snapshot{}
+	for i, usage := range strings.Fields(usages) {
+		h := parseHit(t, fmt.Sprintf("0 pin page=9/%d usage=%s", i+1, usage))
+		s.Buffers = append(s.Buffers, Descriptor{h.Tag, h.State})
+	}
+	return s, hits[1:]
+}
+
 func statements(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
@@ -148,17 +165,23 @@ func TestScripts(t *testing.T) {
 }
 
 func decodeScript(t *testing.T, c Config, lag int, hits string) (events []string) {
-	d := newDecoder(c, emptyPool(), func(e *trace.Event) error {
-		events = append(events, spell(e))
+	pool, lines := startingPool(t, statements(hits))
+	var residents uint64
+	d := newDecoder(c, pool, func(e *trace.Event) error {
+		if e.Op == trace.Resident {
+			residents++
+		} else {
+			events = append(events, spell(e))
+		}
 		return nil
 	}, lag)
-	for _, line := range statements(hits) {
+	for _, line := range lines {
 		h := parseHit(t, line)
 		if err := d.Feed(&h); err != nil {
 			return []string{"error: " + err.Error()}
 		}
 	}
-	if err := d.Close(0); err != nil || d.Events() != uint64(len(events)) {
+	if err := d.Close(0); err != nil || d.Events() != residents+uint64(len(events)) {
 		t.Errorf("%d events were counted, and %d given out (%v)", d.Events(), len(events), err)
 	}
 	return events

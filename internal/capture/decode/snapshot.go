@@ -1,6 +1,20 @@
 package decode
 
-import "buftwin/trace"
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"buftwin/trace"
+)
+
+// A busy pool cannot be read in one instant, and a reading does not say who pins
+// what. So the decoder warms up first: it corrects the reading by the hits that
+// come during it and after, and gives out no events. The trace starts from the
+// pool as it then stands, at a moment when no page is being replaced.
+
+// startPatience bounds the wait for such a moment, in nanoseconds.
+const startPatience = int64(time.Second)
 
 // Descriptor is what a buffer holds.
 type Descriptor struct {
@@ -8,46 +22,71 @@ type Descriptor struct {
 	State State
 }
 
-// Snapshot is the pool at the moment from which hits count.
+// Snapshot is a reading of the pool.
 type Snapshot struct {
-	Time    int64 // as Hit.Time
+	Time    int64 // when the reading began, as Hit.Time
 	Buffers []Descriptor
 	Hand    int   // the index that the sweep visits next
 	Free    []int // the free list, head first
 }
 
-// listed returns the free list without the tail that was never touched, which a
-// trace need not spell out.
-func (s *Snapshot) listed() []int {
-	free := s.Free
-	for last := len(s.Buffers) - 1; len(free) > 0 && free[len(free)-1] == last && !s.Buffers[last].State.HasTag(); last-- {
-		free = free[:len(free)-1]
+// warmUp comes before each hit until the trace has started.
+func (d *Decoder) warmUp(h *Hit) {
+	if h.Time >= d.start && len(d.claims)+len(d.freers) == 0 || h.Time >= d.start+startPatience {
+		d.begin()
+	} else if (h.Kind == Unpin || h.Kind == Dirty || h.Kind == HintBit) && h.N > 0 && h.Time >= d.snapshotTime {
+		d.pool.frames[h.N].dirty = h.Kind != Unpin || h.State.Dirty()
 	}
-	return free
 }
 
 // ClockHand returns the value for a trace's header: 0 if the pool was never used.
-func (s *Snapshot) ClockHand() int {
-	if s.Hand == 0 && len(s.Free) == len(s.Buffers) && len(s.listed()) == 0 {
-		return 0
-	}
-	return s.Hand + 1
-}
+// It is known after Close.
+func (d *Decoder) ClockHand() int { return d.firstHand }
 
-func (d *Decoder) restore(s *Snapshot) {
-	// The pool is not read in one instant, so a page may be seen in two buffers.
-	seen := map[trace.Tag]bool{}
-	for i, b := range s.Buffers {
-		if !b.State.HasTag() || seen[b.Tag] {
+// begin gives out the pool, and the pins that are held in it.
+func (d *Decoder) begin() {
+	d.line.open()
+	seen := map[trace.Tag]bool{} // a reading may show a page in two buffers
+	for buffer := range d.pool.frames {
+		f := &d.pool.frames[buffer]
+		if f.tag == (trace.Tag{}) || seen[f.tag] {
 			continue
 		}
-		seen[b.Tag], d.tags[i] = true, b.Tag
-		e, _ := d.line.push()
-		*e = trace.Event{Op: trace.Resident, Tag: b.Tag,
-			Answer: trace.Answer{Buffer: uint32(i + 1), Usage: trace.Some(b.State.Usage()), Dirty: trace.Some(b.State.Dirty())}}
+		seen[f.tag] = true
+		e, t := d.line.push()
+		*e = trace.Event{Op: trace.Resident, Tag: f.tag,
+			Answer: trace.Answer{Buffer: uint32(buffer), Usage: trace.Some(f.usage), Dirty: trace.Some(f.dirty)}}
+		for i := range d.doubts[int32(buffer)] {
+			d.doubts[int32(buffer)][i].resident = t
+		}
 	}
-	for _, i := range s.listed() {
+	listed := d.pool.touchedFree()
+	for _, buffer := range slices.Backward(listed) {
 		e, _ := d.line.push()
-		*e = trace.Event{Op: trace.Free, Answer: trace.Answer{Buffer: uint32(i + 1)}}
+		*e = trace.Event{Op: trace.Free, Answer: trace.Answer{Buffer: uint32(buffer)}}
 	}
+	if d.pool.hand != 1 || len(listed) > 0 || len(d.pool.free) < d.pool.size() {
+		d.firstHand = int(d.pool.hand)
+	}
+	for _, pid := range slices.Sorted(maps.Keys(d.backends)) {
+		b := d.backends[pid]
+		for i := range b.rings {
+			b.rings[i].unknown = b.rings[i].Size
+		}
+		for _, held := range b.holds {
+			if held.claim == nil {
+				d.pushPin(b, &held)
+			}
+		}
+	}
+}
+
+// touchedFree returns the free list without the tail that was never touched, which
+// a trace need not spell out.
+func (p *pool) touchedFree() []int32 {
+	free := p.free
+	for last := int32(p.size()); len(free) > 0 && free[0] == last && p.frames[last].tag == (trace.Tag{}); last-- {
+		free = free[1:]
+	}
+	return free
 }

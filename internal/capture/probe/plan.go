@@ -229,7 +229,11 @@ func (p *Plan) planWrites() {
 }
 
 func (p *Plan) planRings() {
-	p.atCalls("StrategyGetBuffer", anywhere, decode.Victim, func(g *program) { g.ring(arg1) })
+	p.atCalls("StrategyGetBuffer", anywhere, decode.Victim, func(g *program) {
+		if g.ring(arg1); !p.Decoding.Light {
+			g.nextSlot(arg1, p.version.ringSlots)
+		}
+	})
 	made := p.function("GetAccessStrategy").Returns()
 	if p.version.fixedRings == nil {
 		const sized = "GetAccessStrategyWithSize"

@@ -175,6 +175,21 @@ func (g *program) followRing() {
 	})
 }
 
+// nextSlot stores the buffer at which a ring, already in the hit, will look next.
+func (g *program) nextSlot(strategy register, slots int32) {
+	const cursor = ringHead
+	g.skippable(func(none string) {
+		g.load(asm.R1, strategy)
+		g.emit(asm.JEq.Imm(asm.R1, 0, none))
+		g.copy(decode.AtN, 4, strategy, cursor)
+		g.emit(asm.LoadMem(asm.R1, hit, decode.AtN, asm.Word), asm.Add.Imm(asm.R1, 1),
+			asm.LoadMem(asm.R2, hit, decode.AtRingType+4, asm.Word), asm.Mod.Reg(asm.R1, asm.R2), asm.Mul.Imm(asm.R1, 4))
+		g.load(asm.R3, strategy)
+		g.emit(asm.Add.Reg(asm.R3, asm.R1), asm.Add.Imm(asm.R3, slots))
+		g.fetchField(decode.AtN, 4)
+	})
+}
+
 // storagePage stores the arguments of a storage manager's function: relation, fork, block.
 func (g *program) storagePage() {
 	g.copy(decode.AtTag, fileBytes, arg1, 0)

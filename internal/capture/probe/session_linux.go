@@ -171,11 +171,13 @@ func (s *Session) Drain(until int64, limit int, feed func(*decode.Hit) error) (m
 	return true, nil
 }
 
-// Restart forgets the hits and the losses so far, and returns the time.
-func (s *Session) Restart() (int64, error) {
-	_, err := s.Drain(Now(), math.MaxInt, func(*decode.Hit) error { return nil })
-	err = errors.Join(err, s.lost.Put(uint32(0), uint64(0)))
-	return Now(), err
+// Restart forgets the losses so far, and the hits once skim has seen them.
+func (s *Session) Restart(skim func(*decode.Hit)) error {
+	_, err := s.Drain(Now(), math.MaxInt, func(h *decode.Hit) error {
+		skim(h)
+		return nil
+	})
+	return errors.Join(err, s.lost.Put(uint32(0), uint64(0)))
 }
 
 // Lost counts the hits that were dropped.

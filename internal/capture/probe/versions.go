@@ -17,6 +17,7 @@ type version struct {
 	// fixedRings has the nominal sizes where GetAccessStrategyWithSize is absent.
 	fixedRings      map[trace.Strategy]uint32
 	write, truncate string
+	ringSlots       int32 // the offset of the buffers in a strategy
 	scan            scanLayout
 }
 
@@ -27,19 +28,19 @@ var versions = map[int]version{
 	15: {
 		remember: "ResourceOwnerRememberBuffer", forget: "ResourceOwnerForgetBuffer",
 		fixedRings: map[trace.Strategy]uint32{trace.BulkRead: 32, trace.BulkWrite: 2048, trace.Vacuum: 32},
-		write:      "smgrwrite", truncate: "DropRelFileNodeBuffers", scan: scanLayout{44, 48, 56, 60, 80},
+		write:      "smgrwrite", truncate: "DropRelFileNodeBuffers", ringSlots: 16, scan: scanLayout{44, 48, 56, 60, 80},
 	},
 	16: {
 		remember: "ResourceOwnerRememberBuffer", forget: "ResourceOwnerForgetBuffer", bulkExtend: true,
-		write: "smgrwrite", truncate: "DropRelationBuffers", scan: scanLayout{44, 48, 56, 60, 80},
+		write: "smgrwrite", truncate: "DropRelationBuffers", ringSlots: 12, scan: scanLayout{44, 48, 56, 60, 80},
 	},
 	17: {
 		remember: "ResourceOwnerRemember", forget: "ResourceOwnerForget", pinKind: "buffer_pin_resowner_desc", bulkExtend: true,
-		write: "smgrwritev", truncate: "DropRelationBuffers", scan: scanLayout{44, 48, 56, 60, 80},
+		write: "smgrwritev", truncate: "DropRelationBuffers", ringSlots: 12, scan: scanLayout{44, 48, 56, 60, 80},
 	},
 	18: {
 		remember: "ResourceOwnerRemember", forget: "ResourceOwnerForget", pinKind: "buffer_pin_resowner_desc", bulkExtend: true,
-		write: "smgrwritev", truncate: "DropRelationBuffers", scan: scanLayout{48, 56, 64, 68, 88},
+		write: "smgrwritev", truncate: "DropRelationBuffers", ringSlots: 12, scan: scanLayout{48, 56, 64, 68, 88},
 	},
 }
 

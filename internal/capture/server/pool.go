@@ -1,9 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"buftwin/internal/capture/decode"
@@ -51,7 +51,7 @@ func (s *Server) Pool() (*Pool, error) {
 		return nil, err
 	}
 	p := &Pool{Buffers: int(buffers), Descriptors: descriptors, server: s, control: control, databases: map[uint32]bool{}}
-	first, _, err := p.read()
+	first, _, err := p.read(func() int64 { return 0 })
 	if err != nil {
 		return nil, err
 	}
@@ -65,21 +65,15 @@ func (s *Server) Pool() (*Pool, error) {
 func (p *Pool) HadDatabase(oid uint32) bool { return p.databases[oid] }
 
 // Snapshot reads the pool. The server runs on meanwhile, so for a short while it
-// tries for a reading during which no page was being replaced. It calls begin
-// before each reading, for the time from which hits would count.
-func (p *Pool) Snapshot(begin func() (int64, error)) (*decode.Snapshot, error) {
+// tries for a sound reading. It calls begin before each, and now for its time.
+func (p *Pool) Snapshot(begin func() error, now func() int64) (*decode.Snapshot, error) {
 	const patience = time.Second
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
-		at, err := begin()
-		if err != nil {
+		if err := begin(); err != nil {
 			return nil, err
 		}
-		s, still, err := p.read()
-		if err != nil {
-			return nil, err
-		}
-		if s.Time = at; still || time.Since(start) > patience {
-			return s, nil
+		if s, sound, err := p.read(now); err != nil || sound || time.Since(start) > patience {
+			return s, err
 		}
 	}
 }
@@ -100,29 +94,38 @@ func (p *Pool) sweepState() (sweepState, error) {
 	return state, err
 }
 
-func (p *Pool) read() (s *decode.Snapshot, still bool, err error) {
-	const chunkBuffers = 4096
+// read goes round the pool ahead of the hand, in chunks that grow as it gains on
+// it. An access says what it did to its buffer, but a sweep does not. So a reading
+// is sound if the hand reached no chunk before that was read, and the free list
+// kept its head.
+func (p *Pool) read(now func() int64) (s *decode.Snapshot, sound bool, err error) {
+	const firstChunk, largestChunk = 32, 4096
 	s = &decode.Snapshot{Buffers: make([]decode.Descriptor, p.Buffers)}
-	next, chunk := make([]int32, p.Buffers), make([]byte, min(p.Buffers, chunkBuffers)*DescriptorBytes)
-	before, err := p.sweepState()
-	for first := 0; first < p.Buffers && err == nil; first += chunkBuffers {
-		raw := chunk[:min(p.Buffers-first, chunkBuffers)*DescriptorBytes]
+	next, chunk := make([]int32, p.Buffers), make([]byte, min(p.Buffers, largestChunk)*DescriptorBytes)
+	start, err := p.sweepState()
+	s.Time, s.Hand, sound = now(), int(start.hand)%p.Buffers, true
+	for done, swept, hand := 0, 0, s.Hand; done < p.Buffers && err == nil; {
+		first := (s.Hand + done) % p.Buffers
+		n := min(max(done, firstChunk), largestChunk, p.Buffers-first, p.Buffers-done)
+		raw := chunk[:n*DescriptorBytes]
 		err = p.server.Read(p.Descriptors+uint64(first)*DescriptorBytes, raw)
-		for i := first; len(raw) > 0 && err == nil; i, raw = i+1, raw[DescriptorBytes:] {
-			s.Buffers[i], next[i], err = p.parseDescriptor(raw, i)
+		after, err2 := p.sweepState()
+		err = cmp.Or(err, err2)
+		moved := (int(after.hand) + p.Buffers - hand) % p.Buffers
+		swept, hand = swept+moved, (hand+moved)%p.Buffers
+		sound, done = sound && swept <= done && after.firstFree == start.firstFree, done+n
+		for i := 0; i < n && err == nil; i++ {
+			s.Buffers[first+i], next[first+i], err = p.parseDescriptor(raw[i*DescriptorBytes:], first+i)
 		}
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	after, err := p.sweepState()
-	s.Hand = int(before.hand) % p.Buffers
 	// Each link is followed once, since a list that changed under us may loop.
-	for i := before.firstFree; i >= 0 && next[i] >= -1; i, next[i] = next[i], -2 {
+	for i := start.firstFree; i >= 0 && next[i] >= -1; i, next[i] = next[i], -2 {
 		s.Free = append(s.Free, int(i))
 	}
-	evicting := slices.ContainsFunc(s.Buffers, func(d decode.Descriptor) bool { return d.State.Pinned() && d.State.Usage() == 0 })
-	return s, before == after && !evicting, err
+	return s, sound, nil
 }
 
 func (p *Pool) parseDescriptor(raw []byte, index int) (d decode.Descriptor, next int32, err error) {

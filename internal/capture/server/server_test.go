@@ -60,14 +60,29 @@ func fakePool(changed map[int]int32) *Pool {
 	return &Pool{Buffers: fakeBuffers, control: fakeControl, server: &Server{memory: fakeMemory{bytes.NewReader(memory)}}}
 }
 
+func clock() int64 { return 77 }
+
 func TestSnapshot(t *testing.T) {
 	for name, changed := range map[string]map[int]int32{"at rest": nil, "a free list that loops": {DescriptorBytes + descriptorNext: 3}} {
-		s, err := fakePool(changed).Snapshot(func() (int64, error) { return 77, nil })
+		s, err := fakePool(changed).Snapshot(func() error { return nil }, clock)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if first := s.Buffers[0]; s.Time != 77 || s.Hand != 2 || !slices.Equal(s.Free, []int{3, 1}) || first.Tag.Rel != 16384 || first.State.Usage() != 3 {
 			t.Errorf("%s: the snapshot is %+v", name, s)
+		}
+	}
+}
+
+func TestAReadingThatTheServerOvertakesIsUnsound(t *testing.T) {
+	for name, changed := range map[string]map[int]int32{"at rest": nil, "hand": {fakeHand: 3}, "free list": {fakeFirstFree: 1}} {
+		p := fakePool(nil)
+		_, sound, err := p.read(func() int64 {
+			p.server = fakePool(changed).server
+			return 0
+		})
+		if err != nil || sound != (changed == nil) {
+			t.Errorf("%s: sound is %v (%v)", name, sound, err)
 		}
 	}
 }
@@ -79,7 +94,7 @@ func TestAnotherLayoutIsRefused(t *testing.T) {
 		"link":  {descriptorNext: fakeBuffers},
 		"head":  {fakeFirstFree: fakeBuffers},
 	} {
-		if _, _, err := fakePool(changed).read(); !errors.Is(err, errLayout) {
+		if _, _, err := fakePool(changed).read(clock); !errors.Is(err, errLayout) {
 			t.Errorf("with a wrong %s the error is %v", name, err)
 		}
 	}

@@ -1,0 +1,75 @@
+package decode
+
+import (
+	"slices"
+
+	"buftwin/trace"
+)
+
+// A buffer reaches the free list between the Freed hit and the backend's next
+// one. It is put there as late as the other backends' victims allow.
+
+func (d *Decoder) beginFreeing(b *backend, buffer int32, c *claim) {
+	b.freeing, b.freeingClaim, d.freers = buffer, c, append(d.freers, b)
+	if d.queue.peek(b) == nil {
+		d.finishFreeing(b)
+	}
+}
+
+// freed comes after the Unpin of a victim that lost a race, but before that of one
+// which an extension turns out not to need.
+func (d *Decoder) freed(b *backend, buffer int32) {
+	switch held := b.find(buffer); {
+	case b.freesNext:
+		if b.freesNext = false; d.queue.peek(b) == nil {
+			d.finishFreeing(b)
+		}
+	case held != nil && held.claim != nil:
+		held.claim.freed = true
+	default:
+		d.beginFreeing(b, buffer, nil)
+	}
+}
+
+func (d *Decoder) finishFreeing(b *backend) {
+	if b.freeing == 0 {
+		return
+	}
+	if d.yieldFreeList(b.freeing); b.freeing == 0 {
+		return // a chooser that was hurried has finished it
+	}
+	buffer, c := b.freeing, b.freeingClaim
+	b.freeing, d.freers = 0, slices.DeleteFunc(d.freers, func(other *backend) bool { return other == b })
+	if i := slices.IndexFunc(d.freers, func(other *backend) bool { return c != nil && d.liesBelow(other, buffer) }); i >= 0 {
+		d.finishFreeing(d.freers[i])
+	}
+	d.invalidate(b, buffer)
+	if c != nil {
+		d.pool.frames[buffer].pins--
+		d.settle(c, c.oldPage)
+	}
+	d.pool.list(buffer)
+	d.change(b)
+}
+
+// liesBelow reports whether the buffer that b is freeing reached the list before
+// another did: that other is taken first, at a time when both are there.
+func (d *Decoder) liesBelow(b *backend, other int32) bool {
+	const soon = 1 << 12
+	for s := d.queue.taken + 1; !b.freesNext && s <= min(d.queue.pushed, d.queue.taken+soon); s++ {
+		if h := d.queue.at(s); h.Kind == Pin && (h.N == other || h.N == b.freeing) {
+			return h.N == other && s > b.first
+		}
+	}
+	return false
+}
+
+func (d *Decoder) invalidate(b *backend, buffer int32) {
+	f := &d.pool.frames[buffer]
+	if f.tag != (trace.Tag{}) {
+		e, _ := d.push(b, trace.Invalidate, f.tag)
+		e.Answer.Buffer = uint32(buffer)
+	}
+	f.tag, f.usage = trace.Tag{}, 0
+	d.dismiss(buffer)
+}

@@ -1,0 +1,135 @@
+package decode
+
+import (
+	"slices"
+
+	"buftwin/trace"
+)
+
+// claim is a victim that has no new page yet. Its event stands where it was
+// chosen, since that is when the hand moved. If no other backend changes the pool
+// before its fate is known, that one event becomes the miss or the Reject, or
+// stays a Retry. Otherwise it becomes a Claim, and the fate follows where it fell.
+type claim struct {
+	owner   *backend
+	buffer  int32
+	oldPage trace.Tag
+	event   ticket
+	others  uint64 // Decoder.changesBesides(owner) when it was chosen
+
+	wasDirty, rejected bool
+	evicted            bool // an event has said that its old page left
+	lost               bool // another backend entered the new page first
+	freed              bool // it is given up, and goes to the free list
+}
+
+// change counts an event after which another's claim cannot be one event.
+func (d *Decoder) change(b *backend) { d.changes, b.changes = d.changes+1, b.changes+1 }
+
+func (d *Decoder) changesBesides(b *backend) uint64 { return d.changes - b.changes }
+
+func (d *Decoder) newClaim(b *backend, h *Hit) *claim {
+	c := &claim{owner: b, buffer: h.N, oldPage: h.page(), event: d.placeChoice(b, h.N, h.page()), wasDirty: h.State.Dirty()}
+	d.change(b)
+	c.others, b.claim, d.claims = d.changesBesides(b), c, append(d.claims, c)
+	f := &d.pool.frames[h.N]
+	f.claimed, f.older = true, 0
+	return c
+}
+
+// settle ends a claim, and returns the event that is to tell its fate: nil if that
+// has left the line. page is the victim's new one, or else its old one.
+func (d *Decoder) settle(c *claim, page trace.Tag) (*trace.Event, ticket) {
+	d.claims = slices.DeleteFunc(d.claims, func(other *claim) bool { return other == c })
+	d.pool.frames[c.buffer].claimed = false
+	choice := d.line.at(c.event)
+	if choice == nil {
+		return nil, 0
+	}
+	choice.Tag = page
+	overlaps := c.others != d.changesBesides(c.owner) || c.evicted
+	// A Claim that is given up with no page is one that was freed.
+	if !c.freed && (!overlaps || page == trace.Tag{}) {
+		return choice, c.event
+	}
+	fate := *choice
+	choice.Op, fate.Time = trace.Claim, trace.Some(d.now)
+	e, t := d.line.push()
+	*e = fate
+	return e, t
+}
+
+// losesRace looks ahead from an Insert, which is logged before its result is
+// known. A loser lets go of its victim at once, or after pinning the winner's.
+func (d *Decoder) losesRace(b *backend, h *Hit) bool {
+	next := d.queue.peek(b)
+	if next != nil && next.Kind == Pin {
+		next = d.queue.at(next.next)
+	}
+	if next == nil || next.Kind != Unpin || next.N != h.ID+1 {
+		return false
+	}
+	// In 15 the victim may itself be the winner's buffer.
+	after := d.queue.at(next.next)
+	return next.Tag != h.Tag || after != nil && after.Kind == Pin && after.N == next.N
+}
+
+func (d *Decoder) insert(b *backend, h *Hit) {
+	buffer := h.ID + 1
+	held := b.find(buffer)
+	if d.losesRace(b, h) {
+		if b.begun = true; held != nil && held.claim != nil {
+			held.claim.lost = true
+		}
+		return
+	}
+	// From 16 a victim's old page leaves with no hit. If it can be entered, it has left.
+	for _, c := range d.claims {
+		if d.pool.frames[c.buffer].tag == h.Tag {
+			d.invalidate(c.owner, c.buffer)
+			d.change(c.owner)
+			c.evicted = true
+		}
+	}
+	var e *trace.Event
+	var t ticket
+	answer := trace.Answer{Buffer: uint32(buffer), Hit: trace.Some(false), Dirty: trace.Some(false)}
+	switch {
+	case held == nil: // chosen before the recording began, or among lost hits
+		held = d.hold(b, buffer)
+		held.count = 1
+	case held.claim == nil:
+		d.push(b, trace.Unpin, held.tag) // it was taken for a plain pin
+	default:
+		answer.Dirty.Value = held.claim.wasDirty
+		e, t = d.settle(held.claim, h.Tag)
+	}
+	if e == nil {
+		e, t = d.push(b, trace.Read, h.Tag)
+	}
+	if e.Op = trace.Read; b.extending {
+		e.Op = trace.Extend
+	}
+	e.Tag, e.Answer, held.tag, held.claim = h.Tag, answer, h.Tag, nil
+	b.access(e, t, buffer)
+	f := &d.pool.frames[buffer]
+	f.tag, f.usage, f.dirty = h.Tag, 1, false
+	d.dismiss(buffer)
+	d.change(b)
+}
+
+// giveUp follows the Unpin of a victim. One that is to be freed stays claimed
+// until it is.
+func (d *Decoder) giveUp(b *backend, c *claim) {
+	if next := d.queue.peek(b); next != nil && next.Kind == Freed && next.ID+1 == c.buffer {
+		c.freed, b.freesNext = true, true
+	}
+	if c.freed {
+		d.beginFreeing(b, c.buffer, c)
+		return
+	}
+	d.pool.frames[c.buffer].pins--
+	if e, _ := d.settle(c, c.oldPage); e != nil && c.rejected {
+		e.Op = trace.Reject
+	}
+}
