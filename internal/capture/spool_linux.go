@@ -21,6 +21,7 @@ type spool struct {
 	writer *trace.Writer
 	bytes  int64
 	files  map[trace.File]bool // those that events name
+	latest trace.File          // among files
 
 	marksVictims bool // some event needs Header.MarksVictims
 }
@@ -64,8 +65,9 @@ func (s *spool) Write(p []byte) (int, error) {
 }
 
 func (s *spool) add(e *trace.Event) error {
-	if e.Op != trace.Unpin && e.Tag.Rel != 0 {
-		s.files[e.Tag.File()] = true
+	if e.Op != trace.Unpin && e.Tag.Rel != 0 && e.Tag.File() != s.latest {
+		s.latest = e.Tag.File()
+		s.files[s.latest] = true
 	}
 	s.marksVictims = s.marksVictims || e.Op == trace.Claim || e.Op == trace.Adopt
 	return s.writer.Write(e)

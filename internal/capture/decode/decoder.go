@@ -99,9 +99,12 @@ func New(c Config, s *Snapshot, out func(*trace.Event) error) *Decoder {
 }
 
 func newDecoder(c Config, s *Snapshot, out func(*trace.Event) error, lag int) *Decoder {
-	d := &Decoder{Config: c, queue: queue{hits: make([]queued, lag/2)}, line: line{events: make([]trace.Event, lag), out: out},
+	lookahead := lag / 2
+	if c.Light {
+		lookahead = 1 // its hits name no buffers, so nothing could put them in order
+	}
+	return &Decoder{Config: c, queue: queue{hits: make([]queued, lookahead)}, line: line{events: make([]trace.Event, lag), out: out},
 		snapshotTime: s.Time, start: s.Time + int64(c.WarmUp), pool: newPool(s), doubts: map[int32][]doubt{}, backends: map[uint32]*backend{}, sweepAt: firstSweep}
-	return d
 }
 
 // Events counts the events so far. It is exact after Close, and only near
