@@ -5,12 +5,14 @@
 // a small state machine. In full, an access is a Begin and then either a Pin (a
 // hit), or a Victim, a Pin and an Insert (a miss). A light recording has only a
 // Lookup, and a Victim if that missed.
+//
+// A hit waits in a queue, where those that raced are put in order, and its event
+// waits in a line, where later hits can amend it.
 package decode
 
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -36,7 +38,7 @@ type Decoder struct {
 	Config
 	queue queue
 	line  line
-	start int64
+	start int64 // of the trace, as Hit.Time
 	now   int64 // microseconds since start; never goes back
 	lost  uint32
 	ids   uint64 // of rings and scans
@@ -48,49 +50,13 @@ type Decoder struct {
 	choosers []*backend // whose next hit is the Pin of a victim
 	freers   []*backend
 	claims   []*claim
-	changes  uint64
+	changes  uint64            // claims, inserts, frees and pins of claimed buffers
 	doubts   map[int32][]doubt // by buffer, oldest first
 
 	backends map[uint32]*backend
 	current  *backend
 	sweepAt  int
 }
-
-type backend struct {
-	pid    uint32
-	active bool // since the last sweep
-	waiting
-	announced bool // it is among a frame's comers
-	nextComer *backend
-	hurried   bool   // the hit in hand is decoded ahead of its turn
-	changes   uint64 // its share of Decoder.changes
-	rings     []ring
-	scans     []scan
-	work
-}
-
-// work is what a backend has under way, which a loss of hits makes unknown.
-type work struct {
-	begun, extending, choosing bool
-	ring                       ring
-	slot                       int32 // what the ring offers as a victim
-	choosingSince              serial
-	claim                      *claim // the latest
-	lastAccess                 ticket
-	lastBuffer                 int32
-
-	freeing      int32
-	freeingClaim *claim
-	freesNext    bool // its next hit is the Freed of a victim that it has given up
-
-	holds     []hold
-	inRoot    bool
-	rootReads int
-
-	askedSlots uint32 // for the ring about to be made
-}
-
-const firstSweep = 4096
 
 // New returns a decoder that gives out the pool as it is after the warm-up, and
 // then the events of later hits. An event is valid only during the call of out.
@@ -104,11 +70,11 @@ func newDecoder(c Config, s *Snapshot, out func(*trace.Event) error, lag int) *D
 		lookahead = 1 // its hits name no buffers, so nothing could put them in order
 	}
 	return &Decoder{Config: c, queue: queue{hits: make([]queued, lookahead)}, line: line{events: make([]trace.Event, lag), out: out},
-		snapshotTime: s.Time, start: s.Time + int64(c.WarmUp), pool: newPool(s), doubts: map[int32][]doubt{}, backends: map[uint32]*backend{}, sweepAt: firstSweep}
+		snapshotTime: s.Time, start: s.Time + int64(c.WarmUp), pool: newPool(s), doubts: map[int32][]doubt{},
+		backends: map[uint32]*backend{}, sweepAt: firstSweep}
 }
 
-// Events counts the events so far. It is exact after Close, and only near
-// before.
+// Events counts the events so far, which lag the hits. It is exact after Close.
 func (d *Decoder) Events() uint64 { return d.line.count() }
 
 // Close gives out the events that were held back. lost is the final count of
@@ -240,31 +206,6 @@ func (d *Decoder) noteLoss(lost uint32) {
 		d.pool.frames[c.buffer].pins, d.pool.frames[c.buffer].claimed = 0, false
 	}
 	d.choosers, d.freers, d.claims = nil, nil, nil
-}
-
-func (d *Decoder) backend(pid uint32) *backend {
-	if d.current == nil || d.current.pid != pid {
-		if d.current = d.backends[pid]; d.current == nil {
-			d.sweep()
-			d.current = &backend{pid: pid}
-			d.backends[pid] = d.current
-		}
-		d.current.active = true
-	}
-	return d.current
-}
-
-// sweep forgets the backends that seem to have exited, of which no probe tells.
-func (d *Decoder) sweep() {
-	if len(d.backends) < d.sweepAt {
-		return
-	}
-	maps.DeleteFunc(d.backends, func(_ uint32, b *backend) bool {
-		gone := !b.active && len(b.holds) == 0 && b.first == 0
-		b.active = false
-		return gone
-	})
-	d.sweepAt = len(d.backends) + firstSweep
 }
 
 func (d *Decoder) push(b *backend, op trace.Op, tag trace.Tag) (*trace.Event, ticket) {

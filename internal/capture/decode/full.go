@@ -80,15 +80,13 @@ func (d *Decoder) pin(b *backend, h *Hit) {
 	}
 	f, held := &d.pool.frames[h.N], b.find(h.N)
 	first := held == nil
-	var c *claim
-	if first && choosing {
-		c = d.newClaim(b, h)
-	} else if first {
-		if d.yieldToChoosers(b, h, begun); begun {
+	if first {
+		var c *claim
+		if choosing {
+			c = d.newClaim(b, h)
+		} else if d.yieldToChoosers(b, h, begun); begun {
 			d.yieldToReader(b, h)
 		}
-	}
-	if first {
 		f.tag = h.page()
 		held = d.hold(b, h.N)
 		held.claim = c

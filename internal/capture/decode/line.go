@@ -3,7 +3,7 @@ package decode
 import "buftwin/trace"
 
 // lineEvents is how far output lags. It must outlast a victim's write, with its
-// WAL flush, while the other backends go on.
+// WAL flush, while the other backends go on. A doubt can be confirmed for as long.
 const lineEvents = 1 << 18
 
 // ticket names an event in the line. The zero ticket names none.

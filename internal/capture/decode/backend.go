@@ -1,0 +1,64 @@
+package decode
+
+import "maps"
+
+type backend struct {
+	pid    uint32
+	active bool // since the last sweep
+	waiting
+	announced bool // it is among a frame's comers
+	nextComer *backend
+	hurried   bool   // the hit in hand is decoded ahead of its turn
+	changes   uint64 // its share of Decoder.changes
+	rings     []ring
+	scans     []scan
+	work
+}
+
+// work is what a backend has under way, which a loss of hits makes unknown.
+type work struct {
+	begun, extending, choosing bool
+	ring                       ring
+	slot                       int32 // what the ring offers as a victim
+	choosingSince              serial
+	claim                      *claim // the latest
+	lastAccess                 ticket
+	lastBuffer                 int32
+
+	freeing      int32
+	freeingClaim *claim
+	freesNext    bool // its next hit is the Freed of a victim that it has given up
+
+	holds     []hold
+	inRoot    bool
+	rootReads int
+
+	askedSlots uint32 // for the ring about to be made
+}
+
+const firstSweep = 4096
+
+func (d *Decoder) backend(pid uint32) *backend {
+	if d.current == nil || d.current.pid != pid {
+		if d.current = d.backends[pid]; d.current == nil {
+			d.sweep()
+			d.current = &backend{pid: pid}
+			d.backends[pid] = d.current
+		}
+		d.current.active = true
+	}
+	return d.current
+}
+
+// sweep forgets the backends that seem to have exited, of which no probe tells.
+func (d *Decoder) sweep() {
+	if len(d.backends) < d.sweepAt {
+		return
+	}
+	maps.DeleteFunc(d.backends, func(_ uint32, b *backend) bool {
+		gone := !b.active && len(b.holds) == 0 && b.first == 0
+		b.active = false
+		return gone
+	})
+	d.sweepAt = len(d.backends) + firstSweep
+}
