@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"buftwin/bufmgr"
+	"buftwin/internal/longtest"
 	"buftwin/internal/proptest"
 	"buftwin/policy"
 	"buftwin/trace"
@@ -201,6 +202,7 @@ func reader(t rapid.TB, src io.Reader) *trace.Reader {
 }
 
 func TestEnginesAgreeOnRandomTraces(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	proptest.Check(t, func(t *rapid.T) {
 		var configs []SimConfig

@@ -19,6 +19,7 @@ import (
 
 	"buftwin/internal/capture/capturetest"
 	"buftwin/internal/cluster"
+	"buftwin/internal/longtest"
 	"buftwin/trace"
 )
 
@@ -149,6 +150,7 @@ func TestAttach(t *testing.T) {
 }
 
 func TestAttachFromOutsideAContainer(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	c := capturetest.Server(t, capturetest.Installs(t)[0])
 	owner, err := os.Stat(c.DataDir())
@@ -195,6 +197,7 @@ func TestAttachNeedsARunningServer(t *testing.T) {
 }
 
 func TestAttachRefusesAnotherBuild(t *testing.T) {
+	longtest.Mark(t)
 	t.Parallel()
 	c, restart := privateServer(t)
 	// symbol returns the entry of an exported name: st_name at 0, st_value at 8.
