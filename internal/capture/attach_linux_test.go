@@ -92,12 +92,18 @@ func quietServer(t *testing.T, in cluster.Install) *cluster.Cluster {
 
 // keepBusy runs lookups until the returned function is called.
 func keepBusy(t *testing.T, c *cluster.Cluster, clients int) (stop func()) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cmd := c.Client(ctx, "pgbench", "--no-vacuum", "--file=-", "--time=3600", fmt.Sprint("--client=", clients))
+	var args []string
 	if !capturetest.Full() { // leave some CPU to a recorder under the race detector
-		cmd.Args = append(cmd.Args, "--rate=3000")
+		args = []string{"--rate=3000"}
 	}
-	cmd.Stdin = strings.NewReader("\\set id random(1, 20000)\nselect repeat from t where id = :id;\n")
+	return startClients(t, c, clients, "\\set id random(1, 20000)\nselect repeat from t where id = :id;\n", args...)
+}
+
+// startClients runs a pgbench script until the returned function is called.
+func startClients(t *testing.T, c *cluster.Cluster, clients int, script string, args ...string) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cmd := c.Client(ctx, "pgbench", append(args, "--no-vacuum", "--file=-", "--time=3600", fmt.Sprint("--client=", clients))...)
+	cmd.Stdin = strings.NewReader(script)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -220,9 +226,7 @@ func TestAttach(t *testing.T) {
 			stop := attach(t, c, o)
 			wait()
 			mustStop(t, stop)
-			if v := verify(t, o.Output); float64(v.SameOutcome) < 0.99*float64(v.Accesses) {
-				t.Errorf("too few hits and misses agree: %+v", v)
-			}
+			wantAgreement(t, o.Output, 0.99)
 		})
 		t.Run("loss", func(t *testing.T) {
 			o, resume := capturetest.Options(t), make(chan struct{})

@@ -37,11 +37,16 @@ func wantExact(t *testing.T, path string) {
 	}
 }
 
-// wantClose leaves room for the races of a loaded machine.
-func wantClose(t *testing.T, path string) {
+// The least shares of hits and misses that must agree where clients race.
+const (
+	statedShare = 0.9998 // as in the manual
+	loadedShare = 0.995  // with room for a machine that runs other tests too
+)
+
+func wantAgreement(t *testing.T, path string, share float64) {
 	t.Helper()
-	if v := verify(t, path); float64(v.SameOutcome) < 0.995*float64(v.Accesses) {
-		t.Errorf("too few hits and misses agree: %+v", v)
+	if v := verify(t, path); float64(v.SameOutcome) < share*float64(v.Accesses) {
+		t.Errorf("too few hits and misses agree: %+v, first at %+v", v, v.First)
 	}
 }
 
@@ -183,7 +188,7 @@ func TestParallelQuery(t *testing.T) {
 			Settings: []string{"parallel_setup_cost=0", "min_parallel_table_scan_size=0", "parallel_leader_participation=off"},
 			Job: sqlJob(t, file(t, "create table t as select i, repeat('x', 380) from generate_series(1, 12000) i; vacuum t;"),
 				file(t, "select count(*) from t; select count(*) from t;"))})
-		wantClose(t, path)
+		wantAgreement(t, path, loadedShare)
 		marked, workers := 0, map[uint32]bool{}
 		h := capturetest.Events(t, path, func(e *trace.Event) {
 			if e.Op == trace.Read && e.Tag.Rel >= 16384 && e.ScanBlocks > 0 && e.Strategy == trace.BulkRead {

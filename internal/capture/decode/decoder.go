@@ -185,12 +185,13 @@ func (d *Decoder) check(h *Hit) error {
 	return nil
 }
 
-// losesAny reports whether hits were dropped between those decoded and h.
-func (d *Decoder) losesAny(h *Hit) bool { return int32(h.Lost-d.lost) > 0 }
+// losesAny reports whether hits were dropped between those decoded and one with
+// that count.
+func (d *Decoder) losesAny(lost uint32) bool { return int32(lost-d.lost) > 0 }
 
 // noteLoss forgets every pin, as a replay does, since its unpin may be lost.
 func (d *Decoder) noteLoss(lost uint32) {
-	if int32(lost-d.lost) <= 0 {
+	if !d.losesAny(lost) {
 		return
 	}
 	d.lost = lost

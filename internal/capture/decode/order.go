@@ -14,7 +14,7 @@ import (
 
 func (d *Decoder) beginChoice(b *backend, slot int32, at serial) {
 	b.begun, b.choosing, b.slot, b.choosingSince = false, true, slot, at
-	if h := d.queue.peek(b); h != nil && h.Kind == Pin && h.N > 0 {
+	if d.queue.nextPin(b) != 0 {
 		d.choosers = append(d.choosers, b)
 	}
 }
@@ -25,7 +25,7 @@ func (d *Decoder) hurry(goesFirst func(c *backend, victim int32) bool) bool {
 	for _, c := range d.choosers {
 		// A victim that has another page now is chosen later than that page's miss.
 		h := d.queue.peek(c)
-		if !d.losesAny(&h.Hit) && h.page() == d.pool.frames[h.N].tag && goesFirst(c, h.N) {
+		if !d.losesAny(h.Lost) && h.page() == d.pool.frames[h.N].tag && goesFirst(c, h.N) {
 			d.step(c)
 			return true
 		}
@@ -64,7 +64,7 @@ func (d *Decoder) yieldToReader(b *backend, h *Hit) {
 	f := &d.pool.frames[h.N]
 	for other := range d.alongside(b, h, f.pins+1) {
 		first, last := b.bump(other.bump(f.usage)), other.bump(b.bump(f.usage))
-		if first != last && first == h.State.Usage() && !d.losesAny(&d.queue.peek(other).Hit) {
+		if first != last && first == h.State.Usage() && !d.losesAny(d.queue.peek(other).Lost) {
 			d.step(other)
 			return
 		}

@@ -58,6 +58,14 @@ func (q *queue) oldest() *queued {
 // peek returns the backend's next hit, or nil if that has not come yet.
 func (q *queue) peek(b *backend) *queued { return q.at(b.first) }
 
+// nextPin returns the shared buffer that the backend's next hit pins, or 0.
+func (q *queue) nextPin(b *backend) int32 {
+	if h := q.peek(b); h != nil && h.Kind == Pin {
+		return max(h.N, 0)
+	}
+	return 0
+}
+
 // take removes the backend's next hit, which need not be the oldest of all. The
 // hit is good until the next push.
 func (q *queue) take(b *backend) (*Hit, serial) {

@@ -34,8 +34,8 @@ func (u *unseen) pinner(since serial) (pid uint32, ok bool) {
 
 // announce notes the Pin that is the backend's next hit, if it is one.
 func (d *Decoder) announce(b *backend) {
-	if h := d.queue.peek(b); h != nil && h.Kind == Pin && h.N > 0 {
-		f := &d.pool.frames[h.N]
+	if buffer := d.queue.nextPin(b); buffer != 0 {
+		f := &d.pool.frames[buffer]
 		f.comers, b.nextComer, b.announced = b, f.comers, true
 	}
 }

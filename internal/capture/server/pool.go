@@ -104,15 +104,14 @@ func (p *Pool) read(now func() int64) (s *decode.Snapshot, sound bool, err error
 	next, chunk := make([]int32, p.Buffers), make([]byte, min(p.Buffers, largestChunk)*DescriptorBytes)
 	start, err := p.sweepState()
 	s.Time, s.Hand, sound = now(), int(start.hand)%p.Buffers, true
-	for done, swept, hand := 0, 0, s.Hand; done < p.Buffers && err == nil; {
+	for done, swept := 0, 0; done < p.Buffers && err == nil; {
 		first := (s.Hand + done) % p.Buffers
 		n := min(max(done, firstChunk), largestChunk, p.Buffers-first, p.Buffers-done)
 		raw := chunk[:n*DescriptorBytes]
 		err = p.server.Read(p.Descriptors+uint64(first)*DescriptorBytes, raw)
 		after, err2 := p.sweepState()
 		err = cmp.Or(err, err2)
-		moved := (int(after.hand) + p.Buffers - hand) % p.Buffers
-		swept, hand = swept+moved, (hand+moved)%p.Buffers
+		swept += (int(after.hand) + p.Buffers - (s.Hand+swept)%p.Buffers) % p.Buffers
 		sound, done = sound && swept <= done && after.firstFree == start.firstFree, done+n
 		for i := 0; i < n && err == nil; i++ {
 			s.Buffers[first+i], next[first+i], err = p.parseDescriptor(raw[i*DescriptorBytes:], first+i)
